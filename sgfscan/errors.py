@@ -1,0 +1,21 @@
+"""What sgfscan raises. Faults in single records are not raised: see `problems`."""
+
+
+class SgfscanError(Exception):
+    """Base of every error whose message is meant for the user."""
+
+
+class InputError(SgfscanError, ValueError):
+    """An argument, option or `check` request is wrong. Exit status 2."""
+
+
+class ScanError(SgfscanError):
+    """A scan could not start or finish, or read nothing. Exit status 1."""
+
+
+class ReportError(SgfscanError):
+    """A report is missing, unfinished, or cannot answer the question. Exit status 1."""
+
+
+class SkippedRecordWarning(UserWarning):
+    """`iter_positions` passed over a record that it could not read."""

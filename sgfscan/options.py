@@ -1,0 +1,171 @@
+"""The options that decide a report's rows, checked and put in one spelling."""
+
+import codecs
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from sgfscan.errors import InputError
+from sgfscan.points import TypedPoint, parse_point
+from sgfscan.rulesets import SEARCHABLE, RuleSet, parse_rules
+
+FORMATS = ("parquet", "csv")
+TABLES = (
+    "games", "positions", "groups", "stones", "boards", "ataris", "verdicts", "threats", "problems"
+)  # fmt: skip
+DEFAULT_TABLES = ("games", "positions", "groups", "ataris", "problems")
+SEARCHES = ("vcf", "vct")
+DEFAULT_BUDGET = 200_000
+
+Stone = str | tuple[int, int]
+
+
+class Selection(NamedTuple):
+    """Which positions `--at` takes: all, setup, final, or these ranges of move numbers."""
+
+    kind: str = "all"
+    moves: tuple[tuple[int, int], ...] = ()
+
+    def __str__(self) -> str:
+        ranges = (str(low) if low == high else f"{low}-{high}" for low, high in self.moves)
+        return ",".join(ranges) or self.kind
+
+
+@dataclass(frozen=True)
+class Options:
+    format: str = "parquet"
+    # Written even when empty.
+    tables: tuple[str, ...] = DEFAULT_TABLES
+    # Written if a record calls for them.
+    tables_if_needed: tuple[str, ...] = ("stones", "verdicts", "threats")
+    at: Selection = Selection()  # noqa: RUF009 (immutable)
+    variations: bool = False
+    stones: tuple[TypedPoint, ...] = ()
+    every_stone: bool = False
+    # A hash of the requests, which themselves travel with the shards that they concern.
+    requests: str | None = None
+    encoding: str | None = None
+    rules: RuleSet | None = None
+    solve: str | None = None
+    budget: int = DEFAULT_BUDGET
+
+    @property
+    def allowed_tables(self) -> frozenset[str]:
+        return frozenset(self.tables + self.tables_if_needed)
+
+    def to_json(self) -> dict[str, Any]:
+        written = {field.name: getattr(self, field.name) for field in fields(self)}
+        del written["every_stone"]
+        return written | {
+            "tables": list(self.tables),
+            "tables_if_needed": list(self.tables_if_needed),
+            "at": str(self.at),
+            "stones": ["all"] if self.every_stone else [str(point) for point in self.stones],
+            "rules": self.rules and self.rules.name,
+            "budget": self.budget if self.solve else None,
+        }
+
+
+def make_options(
+    *,
+    format: str = "parquet",
+    tables: str | Iterable[str] | None = None,
+    at: str | int | Iterable[int] = "all",
+    variations: bool = False,
+    stones: Stone | Iterable[Stone] = (),
+    requests: str | None = None,
+    encoding: str | None = None,
+    rules: str | None = None,
+    solve: str | None = None,
+    budget: int = DEFAULT_BUDGET,
+) -> Options:
+    if format not in FORMATS:
+        raise InputError(f"--format: {format!r} is not one of {', '.join(FORMATS)}")
+    typed = _typed_stones(stones)
+    points = sorted({parse_point(text) for text in typed if text != "all"})
+    rule_set = None if rules is None else parse_rules(rules)
+    _check_search(solve, budget, rule_set)
+
+    wanted = {"games", "problems", *(DEFAULT_TABLES if tables is None else _table_names(tables))}
+    if typed or requests:
+        wanted.add("stones")
+    if solve:
+        wanted.add("threats")
+    if_needed = {"stones", "verdicts", "threats"} if tables is None else {"stones"}
+    return Options(
+        format=format,
+        tables=tuple(name for name in TABLES if name in wanted),
+        tables_if_needed=tuple(name for name in TABLES if name in if_needed - wanted),
+        at=parse_selection(at),
+        variations=bool(variations),
+        stones=() if "all" in typed else tuple(points),
+        # Naming the table without naming a stone can only mean every stone.
+        every_stone="all" in typed or ("stones" in wanted and not typed and not requests),
+        requests=requests,
+        encoding=None if encoding is None else _codec_name(encoding),
+        rules=rule_set,
+        solve=solve,
+        budget=budget,
+    )
+
+
+def parse_selection(at: str | int | Iterable[int]) -> Selection:
+    text = (
+        str(at) if isinstance(at, str) or not isinstance(at, Iterable) else ",".join(map(str, at))
+    )
+    text = text.strip().lower()
+    if text in ("all", "setup", "final"):
+        return Selection(text)
+    ranges = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", part)
+        if not match or int(match[1]) > int(match[2] or match[1]):
+            raise InputError(
+                f"--at: {part!r} is not all, setup, final, a move number or a range like 100-120"
+            )
+        ranges.append((int(match[1]), int(match[2] or match[1])))
+    merged: list[tuple[int, int]] = []
+    for low, high in sorted(ranges):
+        if merged and low <= merged[-1][1] + 1:
+            merged[-1] = (merged[-1][0], max(high, merged[-1][1]))
+        else:
+            merged.append((low, high))
+    return Selection("moves", tuple(merged))
+
+
+def _table_names(tables: str | Iterable[str]) -> list[str]:
+    text = tables if isinstance(tables, str) else ",".join(tables)
+    names = text.replace(",", " ").lower().split()
+    for name in names:
+        if name not in TABLES:
+            raise InputError(
+                f"--tables: there is no table {name!r}; choose from {', '.join(TABLES)}"
+            )
+    return names
+
+
+def _typed_stones(stones: Stone | Iterable[Stone]) -> list[str]:
+    given: list[Any] = [stones] if isinstance(stones, str) else list(stones)
+    if given and not isinstance(given[0], Iterable):
+        given = [given]
+    return [s.strip().lower() if isinstance(s, str) else ",".join(map(str, s)) for s in given]
+
+
+def _check_search(solve: str | None, budget: int, rules: RuleSet | None) -> None:
+    if solve is not None and solve not in SEARCHES:
+        raise InputError(f"--solve: {solve!r} is not one of {', '.join(SEARCHES)}")
+    if not 1 <= budget < 2**62:
+        raise InputError(f"--budget: {budget} is not a positive number of search nodes")
+    if solve and rules and not rules.searchable:
+        raise InputError(
+            f"--solve works for {', '.join(SEARCHABLE)} on a square grid, not for {rules.name}"
+        )
+
+
+def _codec_name(encoding: str) -> str:
+    try:
+        b"x".decode(encoding, "replace")
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding: {encoding!r} is not a known text encoding") from None
+    return codecs.lookup(encoding).name

@@ -1,0 +1,128 @@
+"""One description of a five-in-a-row rule set; the named sets are values of it."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from sgfscan.errors import InputError
+from sgfscan.limits import MAX_BOARD_SIDE
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    name: str
+    length: int = 5
+    # Whether more than `length` in a row wins, for Black and for White.
+    overline_wins: tuple[bool, bool] = (True, True)
+    # How many ends blocked by opposing stones void a line; 0 if none do.
+    voiding_ends: int = 0
+    bans: frozenset[str] = frozenset()
+    bans_bind_white: bool = False
+    # How many captured pairs win; 0 if nothing is captured.
+    winning_pairs: int = 0
+    captures_break_lines: bool = False
+    stones_per_turn: int = 1
+    first_turn_stones: int = 1
+    hex_grid: bool = False
+    opening: str | None = None
+    zone: int = 5
+
+    @property
+    def searchable(self) -> bool:
+        """Whether threat-space search is sound: five in a row, one stone a turn, no captures."""
+        one_stone = self.stones_per_turn == self.first_turn_stones == 1
+        return self.name.split("+")[0] in SEARCHABLE and one_stone and not self.hex_grid
+
+
+_EXACT = (False, False)
+_NAMED = {
+    rules.name: rules
+    for rules in (
+        RuleSet("freestyle"),
+        RuleSet("standard", overline_wins=_EXACT),
+        RuleSet("caro", overline_wins=_EXACT, voiding_ends=2),
+        RuleSet("renju", overline_wins=(False, True), bans=frozenset({"33", "44", "overline"})),
+        RuleSet("pente", winning_pairs=5),
+        RuleSet(
+            "ninuki",
+            overline_wins=_EXACT,
+            bans=frozenset({"33"}),
+            winning_pairs=5,
+            captures_break_lines=True,
+        ),
+        RuleSet("connect6", length=6, stones_per_turn=2),
+    )
+}
+SEARCHABLE = ("freestyle", "standard", "caro", "renju")
+
+_SWITCHES: dict[str, dict[str, Any]] = {
+    "ban-for=black": {"bans_bind_white": False},
+    "ban-for=both": {"bans_bind_white": True},
+    "ends=both": {"voiding_ends": 2},
+    "ends=either": {"voiding_ends": 1},
+    "overline=win": {"overline_wins": (True, True)},
+    "grid=hex": {"hex_grid": True},
+    "opening=swap2": {"opening": "swap2"},
+    "opening=zone": {"opening": "zone"},
+}
+_BANS = ("ban=33", "ban=44", "ban=overline")
+
+_RU_CODES = {"0": "freestyle", "1": "standard", "4": "renju", "8": "caro", "9": "caro"}
+_RU_NAMES = {
+    "freestylegomoku": "freestyle",
+    "gomokufreestyle": "freestyle",
+    "standardgomoku": "standard",
+    "gomokustandard": "standard",
+    "rif": "renju",
+    "連珠": "renju",
+    "连珠": "renju",
+    "ninukirenju": "ninuki",
+    "connectsix": "connect6",
+}
+
+
+@lru_cache(maxsize=256)
+def parse_rules(text: str) -> RuleSet:
+    """Read `--rules`: a name, then switches joined with `+`."""
+    name = re.sub(r"\s+", "", text).lower()
+    base, *switches = name.split("+")
+    rules = _base_rules(base)
+    for switch in switches:
+        if switch in _BANS:
+            rules = replace(rules, bans=rules.bans | {switch.removeprefix("ban=")})
+        elif switch in _SWITCHES:
+            rules = replace(rules, **_SWITCHES[switch])
+        elif match := re.fullmatch(r"(?:opening=)?zone=([1-4]?[13579])", switch):
+            rules = replace(rules, opening="zone", zone=int(match[1]))
+        else:
+            known = ", ".join([*_BANS, *_SWITCHES, "zone=N (odd)"])
+            raise InputError(f"--rules: unknown switch {switch!r}; the switches are {known}")
+    if rules.bans & {"33", "44"} and rules.length < 4:
+        raise InputError("--rules: ban=33 and ban=44 need lines of four or more")
+    return replace(rules, name=name)
+
+
+def rules_from_record(written: str) -> RuleSet | None:
+    """Read an `RU` value: a name or one of Gomocup's codes. None if it is neither."""
+    word = re.sub(r"[\s_-]+", "", written).lower()
+    for text in (written, _RU_CODES.get(word) or _RU_NAMES.get(word) or word):
+        try:
+            return parse_rules(text)
+        except InputError:
+            continue
+    return None
+
+
+def _base_rules(name: str) -> RuleSet:
+    if name in _NAMED:
+        return _NAMED[name]
+    number = "([1-9][0-9]?)"
+    if match := re.fullmatch(f"mnk:{number}|connect:{number},{number},{number}", name):
+        length = int(match[1] or match[2])
+        if not 2 <= length <= MAX_BOARD_SIDE:
+            raise InputError(f"--rules: K must be from 2 to {MAX_BOARD_SIDE}, not {length}")
+        per_turn, first_turn = int(match[3] or 1), int(match[4] or 1)
+        return RuleSet(name, length, stones_per_turn=per_turn, first_turn_stones=first_turn)
+    known = ", ".join([*_NAMED, "mnk:K", "connect:K,P,Q"])
+    raise InputError(f"--rules: unknown rule set {name!r}; the five-in-a-row rule sets are {known}")
