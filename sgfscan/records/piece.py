@@ -1,0 +1,20 @@
+"""One game, cut from its source but not yet parsed: the unit in which work is shared out."""
+
+from typing import Any, NamedTuple
+
+from sgfscan.problems import Problem
+
+
+class Piece(NamedTuple):
+    source: str
+    game: int
+    # sgf, psq or board.
+    format: str
+    # Bytes; or for a board that came from a table or array, a dict shaped like a JSON one.
+    content: Any
+    # A rough measure of the work it takes, in bytes of SGF.
+    size: int
+    # The encoding that a byte order mark announced. UTF-16 has already been turned into UTF-8.
+    marked_encoding: str | None = None
+    needs_mending: bool = False
+    problems: tuple[Problem, ...] = ()

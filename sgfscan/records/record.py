@@ -1,0 +1,65 @@
+"""A game as the kernels take it, whatever format it came in."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import numpy.typing as npt
+
+from sgfscan.problems import Problem
+from sgfscan.rulesets import RuleSet
+
+
+@dataclass(slots=True)
+class Tree:
+    """The nodes in file order, as `steps.py` encodes them. The main line comes first."""
+
+    steps: npt.NDArray[np.uint16]
+    node_count: int
+    main_line_nodes: int
+    main_line_steps: int
+    # The parent of each node that does not follow the node before it.
+    branches: dict[int, int] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class GameInfo:
+    """The columns of `games` that come from a record's text."""
+
+    black_player: str | None = None
+    white_player: str | None = None
+    black_rank: str | None = None
+    white_rank: str | None = None
+    date: str | None = None
+    year: int | None = None
+    event: str | None = None
+    server: str | None = None
+    rules: str | None = None
+    komi: float | None = None
+    handicap: int | None = None
+    result: str | None = None
+    winner: int | None = None
+    encoding: str | None = None
+    properties: str = "{}"
+
+
+@dataclass(slots=True)
+class Record:
+    source: str
+    game: int
+    height: int
+    width: int
+    tree: Tree
+    info: GameInfo
+    problems: list[Problem]
+    # None for Go.
+    rules: RuleSet | None = None
+    # `--rules` made a five-in-a-row game of a record that says it is Go.
+    overridden: bool = False
+    # The colour that `PL` puts on move, by node. Only five-in-a-row games need it.
+    to_move: dict[int, int] = field(default_factory=dict)
+    # The row and column that a stored board asks about.
+    selected_stone: tuple[int, int] | None = None
+
+    @property
+    def game_type(self) -> str:
+        return "go" if self.rules is None else "inarow"

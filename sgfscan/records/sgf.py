@@ -1,0 +1,67 @@
+"""Read one game of SGF: decode it, mend it if need be, parse it, and type what it says."""
+
+from sgfscan.options import Options
+from sgfscan.problems import Problem, UnusableRecord
+from sgfscan.records import grammar
+from sgfscan.records.encoding import decode_game
+from sgfscan.records.game_type import read_game_type
+from sgfscan.records.grammar import Node
+from sgfscan.records.info import gather_properties, read_info
+from sgfscan.records.nodes import TreeBuilder
+from sgfscan.records.piece import Piece
+from sgfscan.records.record import Record, Tree
+from sgfscan.records.scanner import mend
+from sgfscan.steps import BLACK, COLOR_SHIFT, IS_MOVE, NOWHERE, POINT_MASK, WHITE
+
+_COLORS = {b"B": BLACK, b"1": BLACK, b"W": WHITE, b"2": WHITE}
+
+
+def read_sgf(piece: Piece, options: Options, all_branches: bool) -> Record:
+    decoded = decode_game(piece.content, piece.marked_encoding, options.encoding)
+    text, problems = decoded.utf8, [*piece.problems, *decoded.problems]
+    mended: list[Problem] = []
+    if piece.needs_mending or not decoded.same_syntax:
+        text, mended = mend(text)
+    parsed = grammar.parse(text)
+    main_line = grammar.main_line(parsed)
+    if mended and not any(main_line):
+        raise UnusableRecord("bad_syntax", "the game breaks off before its first property; skipped")
+
+    properties = gather_properties(main_line)
+    kind = read_game_type(properties, main_line, options.rules)
+    sequences = list(grammar.sequences(parsed)) if all_branches else [(-1, main_line)]
+    builder = TreeBuilder(kind.height, kind.width, five_in_a_row=kind.rules is not None)
+    tree = builder.build(sequences)
+    problems += [*mended, *kind.problems, *builder.problems]
+    info = read_info(properties, problems)
+    info.encoding = decoded.encoding
+
+    record = Record(piece.source, piece.game, kind.height, kind.width, tree, info, problems)
+    if kind.rules is not None:
+        record.rules, record.overridden = kind.rules, kind.overridden
+        record.to_move = _sides_to_move([node for _, nodes in sequences for node in nodes])
+    elif (info.handicap or 0) >= 2 and not _has_handicap_stones(tree):
+        message = f"HA is {info.handicap}, but the record has no stones for it; none were added"
+        problems.append(Problem("missing_handicap", message))
+    return record
+
+
+def _sides_to_move(nodes: list[Node]) -> dict[int, int]:
+    written = {n: node["PL"][0].strip()[:1].upper() for n, node in enumerate(nodes) if "PL" in node}
+    return {number: _COLORS[letter] for number, letter in written.items() if letter in _COLORS}
+
+
+def _has_handicap_stones(tree: Tree) -> bool:
+    """Whether Black has a setup stone, or two moves, before White's first stone is played."""
+    moves = 0
+    for step in map(int, tree.steps[: tree.main_line_steps]):
+        color = step >> COLOR_SHIFT & 3
+        if step & POINT_MASK == NOWHERE:
+            continue
+        if step & IS_MOVE and color == WHITE:
+            return False
+        if color == BLACK:
+            moves += 1
+            if moves == 2 or not step & IS_MOVE:
+                return True
+    return False
