@@ -1,0 +1,1 @@
+"""The Go kernel: arrays in, arrays out, no I/O."""

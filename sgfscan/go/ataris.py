@@ -1,0 +1,78 @@
+"""Rows of `ataris`: each atari followed by its first cell, from its start to its end."""
+
+from sgfscan.go.board import CELLS, cell_at, end_cell, liberties_at
+from sgfscan.kernels.batch import SETUP
+from sgfscan.kernels.compiler import Array, Struct, compiled, struct
+from sgfscan.steps import BLACK, WHITE
+
+CAUSES = ("setup", "opponent", "ko", "self")
+BY_SETUP, BY_OPPONENT, BY_KO, BY_SELF = range(4)
+OUTCOMES = ("open", "captured", "removed", "escaped")
+OPEN, CAPTURED, REMOVED, ESCAPED = range(4)
+
+ATARI = struct(
+    node="i4", end_node="i4", cell="i8", stone_count="i2", end_stone_count="i2",
+    color="i1", row="i1", column="i1", liberty_row="i1", liberty_column="i1",
+    cause="i1", outcome="i1",
+)  # fmt: skip
+
+# `running` lists rows. `followed_at` is by leader: the last node (plus one) at which the group
+# held a running atari's first cell.
+TRACKER = struct(running=("i4", CELLS), running_count="i8", followed_at=("i4", CELLS), used="i8")
+
+
+@compiled
+def follow_ataris(tracker: Struct, ataris: Array, board: Struct, node: Struct, ko: bool) -> bool:
+    """Look at a main-line position. False if there is no room for its rows."""
+    followed = _end_ataris(tracker, ataris, board)
+    if followed == board.groups_in_atari[BLACK] + board.groups_in_atari[WHITE]:
+        return True
+    for leader in range(end_cell(board)):
+        in_atari = board.counted[leader] and board.liberty_count[leader] == 1
+        if not in_atari or tracker.followed_at[leader] == board.node + 1:
+            continue
+        if tracker.used == len(ataris):
+            return False
+        atari, liberty = ataris[tracker.used], board.last_liberty[leader]
+        atari.node, atari.end_node, atari.outcome = board.node, -1, OPEN
+        atari.cell, atari.color = leader, board.color[leader]
+        atari.row, atari.column = board.row[leader], board.column[leader]
+        atari.liberty_row, atari.liberty_column = board.row[liberty], board.column[liberty]
+        atari.stone_count = atari.end_stone_count = board.stone_count[leader]
+        if node.kind == SETUP:
+            atari.cause = BY_SETUP
+        elif node.color != atari.color:
+            atari.cause = BY_OPPONENT
+        else:
+            is_ko_stone = ko and leader == cell_at(board, node.row, node.column)
+            atari.cause = BY_KO if is_ko_stone else BY_SELF
+        tracker.running[tracker.running_count] = tracker.used
+        tracker.running_count += 1
+        tracker.used += 1
+    return True
+
+
+@compiled
+def _end_ataris(tracker: Struct, ataris: Array, board: Struct) -> int:
+    """Close the ataris that are over, and count the groups in atari that the rest follow."""
+    kept = followed = 0
+    for index in range(tracker.running_count):
+        atari = ataris[tracker.running[index]]
+        if board.lifted_at[atari.cell, atari.color] == board.node:
+            atari.outcome = CAPTURED
+        elif board.color[atari.cell] != atari.color:
+            atari.outcome = REMOVED
+        elif liberties_at(board, atari.cell) >= 2:
+            atari.outcome = ESCAPED
+        if atari.outcome != OPEN:
+            atari.end_node = board.node
+            continue
+        tracker.running[kept] = tracker.running[index]
+        kept += 1
+        leader = board.leader[atari.cell]
+        if board.liberty_count[leader] == 1:
+            atari.end_stone_count = board.stone_count[leader]
+            followed += tracker.followed_at[leader] != board.node + 1
+            tracker.followed_at[leader] = board.node + 1
+    tracker.running_count = kept
+    return followed

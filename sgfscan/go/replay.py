@@ -1,0 +1,159 @@
+"""Replay a batch of Go games, and collect what every table needs in one pass."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from sgfscan.go import board as go
+from sgfscan.go.ataris import ATARI, TRACKER, follow_ataris
+from sgfscan.go.checks import Checks, append_check, new_checks
+from sgfscan.go.groups import RUNS, end_runs, update_runs
+from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
+from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
+from sgfscan.limits import MAX_GAME_OUTPUT_CELLS
+from sgfscan.steps import BLACK, EMPTY, IS_MOVE, WHITE
+
+# One for each node of the batch.
+POSITION = struct(
+    history_length="i4", captured_stones="i4",
+    black_stones="i2", white_stones="i2", black_groups="i2", white_groups="i2",
+    black_groups_in_atari="i2", white_groups_in_atari="i2", capture_candidates="i2",
+    gives_atari="?", self_atari="?", ko_capture="?", occupied="?",
+)  # fmt: skip
+
+# A stone to check. Probes are sorted by node; `request` is passed on to the answer.
+PROBE = struct(node="i4", request="i4", row="i4", column="i4", answered="?")
+EVERY_STONE = -99
+
+_STATE = struct(
+    board=go.BOARD, runs=RUNS, tracker=TRACKER, next_probe="i8", matrices_used="i8",
+    wants_groups="?", wants_ataris="?", wants_boards="?",
+)  # fmt: skip
+
+
+class Replay(NamedTuple):
+    positions: Array
+    groups: Checks
+    stones: Checks
+    ataris: Array
+    matrices: Array
+
+
+def replay(batch: Batch, tables: Collection[str], probes: Array) -> Replay:
+    """Raises `OutputTooLarge` if the rows outgrow the limit for one game."""
+    matrix_cells = batch.board_offsets()[-1] if "boards" in tables else 0
+    cells = min(32 * len(batch.steps) + 64 * len(probes) + (1 << 16), MAX_GAME_OUTPUT_CELLS)
+    while matrix_cells <= 8 * MAX_GAME_OUTPUT_CELLS:
+        state = new_struct(_STATE)
+        state["board"]["lifted_at"] = -1
+        for table in ("groups", "ataris", "boards"):
+            state[f"wants_{table}"] = table in tables
+        result = Replay(
+            np.zeros(len(batch.nodes), POSITION),
+            new_checks(cells if "groups" in tables else 0),
+            new_checks(cells if len(probes) else 0),
+            np.empty(cells // 16, ATARI),
+            np.empty(matrix_cells, np.int8),
+        )
+        # A step changes one point, and each stone put down is lifted at most once.
+        history = np.empty(2 * len(batch.steps), go.CHANGE)
+        if _replay(state, batch.games, batch.nodes, batch.steps, history, probes, result):
+            return result._replace(ataris=result.ataris[: state["tracker"]["used"]])
+        if cells == MAX_GAME_OUTPUT_CELLS:
+            break
+        cells = min(4 * cells, MAX_GAME_OUTPUT_CELLS)
+    raise OutputTooLarge
+
+
+@kernel
+def _replay(
+    state: Struct,
+    games: Array,
+    nodes: Array,
+    steps: Array,
+    history: Array,
+    probes: Array,
+    result: Replay,
+) -> bool:
+    """False if one of the result's arrays is too short."""
+    board = state.board
+    for game in games:
+        go.clear(board, game.height, game.width)
+        state.tracker.running_count = 0
+        for index in range(game.first_node, game.end_node):
+            node, position = nodes[index], result.positions[index]
+            if node.parent >= 0 and node.parent != index - 1:
+                end_runs(state.runs, result.groups, board)
+                go.rewind(board, history, result.positions[node.parent].history_length)
+            board.node = index
+            if node.kind != NO_POSITION:
+                _carry_out(board, history, steps, node, position)
+                if not _observe(state, node, position, probes, result):
+                    return False
+            position.history_length = board.history_length
+        end_runs(state.runs, result.groups, board)
+    return True
+
+
+@compiled
+def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, position: Struct) -> None:
+    cell = lifted = 0
+    for index in range(node.first_step, node.end_step):
+        color, row, column = unpack_step(steps[index])
+        if row < 0:
+            continue
+        cell = go.cell_at(board, row, column)
+        if steps[index] & IS_MOVE:
+            position.occupied |= board.color[cell] != EMPTY
+            lifted = go.play(board, history, cell, color)
+            position.captured_stones += lifted
+        else:
+            go.write(board, history, cell, color)
+    go.recount(board)
+
+    position.black_stones, position.white_stones = board.stones[BLACK], board.stones[WHITE]
+    position.black_groups, position.white_groups = board.groups[BLACK], board.groups[WHITE]
+    position.black_groups_in_atari = board.groups_in_atari[BLACK]
+    position.white_groups_in_atari = board.groups_in_atari[WHITE]
+    position.capture_candidates = board.groups_without_liberties
+    if node.kind != MOVE:
+        return
+    for neighbour in go.neighbours(board, cell):
+        if board.color[neighbour] == BLACK + WHITE - node.color:
+            position.gives_atari |= go.liberties_at(board, neighbour) == 1
+    if go.has_stone(board, cell) and go.liberties_at(board, cell) == 1:
+        position.ko_capture = lifted == 1 and board.stone_count[board.leader[cell]] == 1
+        position.self_atari = not position.ko_capture
+
+
+@compiled
+def _observe(state: Struct, node: Struct, position: Struct, probes: Array, result: Replay) -> bool:
+    board, fits = state.board, True
+    if state.wants_ataris and node.on_main_line:
+        fits &= follow_ataris(state.tracker, result.ataris, board, node, position.ko_capture)
+    if state.wants_groups and node.selected:
+        fits &= update_runs(state.runs, result.groups, board)
+    if state.wants_boards and node.selected:
+        state.matrices_used = go.copy_matrix(board, result.matrices, state.matrices_used)
+    while state.next_probe < len(probes) and probes[state.next_probe].node == board.node:
+        fits &= _answer(probes[state.next_probe], board, result.stones)
+        state.next_probe += 1
+    return fits
+
+
+@compiled
+def _answer(probe: Struct, board: Struct, stones: Checks) -> bool:
+    first = end = 0
+    if probe.row == EVERY_STONE:
+        end, probe.answered = go.end_cell(board), True
+    elif 0 <= probe.row < board.height and 0 <= probe.column < board.width:
+        first = go.cell_at(board, probe.row, probe.column)
+        end = first + 1
+    for cell in range(first, end):
+        if go.has_stone(board, cell):
+            if not append_check(stones, board, cell):
+                return False
+            stones.rows[stones.used[0] - 1].request = probe.request
+            probe.answered = True
+    return True

@@ -1,0 +1,1 @@
+"""What the Go and five-in-a-row kernels share: compiling, batches of games, and selection."""
