@@ -1,0 +1,1 @@
+"""The library's entry points for scanning and for single positions."""

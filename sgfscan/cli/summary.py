@@ -1,0 +1,79 @@
+"""What a scan says when it ends."""
+
+from collections.abc import Iterator
+
+from sgfscan.pipeline.update import Summary
+from sgfscan.problems import ERRORS, REPAIRED, SUSPECT
+from sgfscan.sources.names import FORMATS_NOT_READ
+from sgfscan.storage.manifest import Manifest
+from sgfscan.text import counted
+
+_PROBLEM_LINES = (
+    ("Skipped", ERRORS),
+    ("Suspect (boards may differ from the game played)", SUSPECT),
+    ("Repaired (boards are right)", REPAIRED),
+)
+
+
+def error_count(manifest: Manifest) -> int:
+    return sum(manifest.problems.get(code, 0) for code in ERRORS)
+
+
+def summary_lines(summary: Summary, out: str) -> Iterator[str]:
+    manifest, counts = summary.manifest, summary.manifest.counts
+    yield from _changes(summary)
+    line = f"{counted(counts['games'], 'game')} from {counted(counts['files'], 'file')}"
+    if counts["games"] > counts["inarow_games"]:
+        positions, with_atari = counts["positions"], counts["positions_with_atari"]
+        share = f" ({with_atari / positions:.1%})" if positions else ""
+        noun = "Go position" if counts["inarow_games"] else "position"
+        line += f": {counted(positions, noun)}, {with_atari:,}{share} with a group in atari"
+    yield line + "."
+    if counts["inarow_games"]:
+        games, positions = counts["inarow_games"], counts["inarow_positions"]
+        yield f"Five-in-a-row: {counted(games, 'game')}, {counted(positions, 'position')}."
+    if overridden := counts["go_records_overridden"]:
+        yield f"Warning: --rules overrode {counted(overridden, 'record')} marked as Go (GM[1])."
+    if counts["empty_points"]:
+        yield f"--stone found no stone {counted(counts['empty_points'], 'time')}; those have no row."
+
+    for title, codes in _PROBLEM_LINES:
+        found = [
+            f"{manifest.problems[code]:,} {code}" for code in codes if code in manifest.problems
+        ]
+        if found:
+            yield f"{title}: {', '.join(found)}."
+    yield from _passed_over(manifest.passed_over)
+    if gone := counts["files_gone"]:
+        yield f"Gone, with their rows kept until --prune: {counted(gone, 'file')}."
+    kind = "CSV" if manifest.options["format"] == "csv" else "Parquet"
+    yield f"{kind} tables in {out}: {', '.join(manifest.tables)}."
+
+
+def _changes(summary: Summary) -> Iterator[str]:
+    if (
+        summary.changed_files
+        or summary.pruned_files
+        or (summary.new_files and summary.unchanged_files)
+    ):
+        yield (
+            f"Files: {summary.new_files:,} new, {summary.changed_files:,} changed or resumed, "
+            f"{summary.unchanged_files:,} unchanged, {summary.pruned_files:,} pruned."
+        )
+    elif summary.unchanged_files:
+        yield "The report is up to date."
+
+
+def _passed_over(labels: dict[str, int]) -> Iterator[str]:
+    if not labels:
+        return
+    common = sorted(labels, key=lambda label: -labels[label])
+    listed = ", ".join(f"{labels[label]:,} {label}" for label in common[:5]) + ", ..." * (
+        len(common) > 5
+    )
+    yield f"Passed over for their extension: {counted(sum(labels.values()), 'file')} ({listed})."
+    unread = [
+        f"{labels[label]:,} {name}" for label, name in FORMATS_NOT_READ.items() if label in labels
+    ]
+    if unread:
+        yield f"Formats that sgfscan does not read: {', '.join(unread)}."

@@ -1,0 +1,176 @@
+"""Scan one shard: read its records, analyse them in batches, and stage a part for each table."""
+
+import gc
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sgfscan.kernels.batch import OutputTooLarge
+from sgfscan.kernels.compiler import announce_compiling
+from sgfscan.pipeline.analysis import analyse
+from sgfscan.pipeline.requests import Request
+from sgfscan.pipeline.task import Outcome, RecordKey, Task, Work
+from sgfscan.problems import Problem, Skipped
+from sgfscan.records.piece import Piece
+from sgfscan.records.reader import Item, cut_file, read_piece
+from sgfscan.records.record import Record
+from sgfscan.sources.unpacking import PassedOver
+from sgfscan.storage.shards import FileEntry
+from sgfscan.storage.store import Store
+from sgfscan.tables.game_tables import ProblemRow, problems_table
+from sgfscan.tables.parts import StagedParts
+
+# Steps in a batch. Checking every stone makes about a hundred rows of each.
+_BATCH_STEPS = 60_000
+_BATCH_STEPS_FOR_EVERY_STONE = 1_000
+_BATCH_ENTRIES = 5_000
+
+
+@dataclass
+class _Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    requests: list[int] = field(default_factory=list)
+    retry: bool = False
+
+
+_Entry = tuple[Record | Skipped, _Tally]
+
+
+def scan_shard(task: Task) -> Outcome:
+    announce_compiling.set(task.announce_compiling)
+    store = Store(task.report_place)
+    with _collector_paused(), StagedParts(store, task.options.format) as parts:
+        shard = _Shard(task, store, parts)
+        tallies = [shard.read(work) for work in task.work]
+        shard.flush()
+    files = [
+        FileEntry(
+            work.file.source,
+            work.file.place,
+            "" if tally.retry else work.file.stamp,
+            work.items_done,
+            dict(tally.counts),
+            tally.requests,
+        )
+        for work, tally in zip(task.work, tallies, strict=True)
+    ]
+    return Outcome(parts.paths, parts.rows, files)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes millions of short-lived containers and no cycles, so collecting is waste."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class _Shard:
+    def __init__(self, task: Task, store: Store, parts: StagedParts) -> None:
+        self._task, self._options, self._store, self._parts = task, task.options, store, parts
+        self._requests: dict[tuple[str, int], list[Request]] = defaultdict(list)
+        for request in task.requests:
+            self._requests[request.source, request.game].append(request)
+        self._waiting: list[_Entry] = []
+        self._waiting_steps, self._waiting_type = 0, "go"
+        every_stone = task.options.every_stone
+        self._batch_steps = _BATCH_STEPS_FOR_EVERY_STONE if every_stone else _BATCH_STEPS
+
+    def read(self, work: Work) -> _Tally:
+        tally = _Tally()
+        for item in self._items(work):
+            if isinstance(item, PassedOver):
+                tally.counts[f"passed_over:{item.label}"] += 1
+            else:
+                self._add(self._read_piece(item) if isinstance(item, Piece) else item, tally)
+            if self._task.trail:
+                self.flush()
+                self._leave_trail((work.file.source, None))
+        return tally
+
+    def flush(self) -> None:
+        entries = self._analysed(self._waiting)
+        self._waiting, self._waiting_steps = [], 0
+        rows: list[ProblemRow] = []
+        for entry, tally in entries:
+            for problem in entry.problems if isinstance(entry, Record) else [entry.problem]:
+                rows.append((entry.source, entry.game, problem))
+                tally.counts[f"problem:{problem.code}"] += 1
+            if isinstance(entry, Skipped):
+                tally.retry |= entry.retry
+            elif asked := self._requests.get((entry.source, entry.game)):
+                tally.requests += [request.number for request in asked]
+        if rows:
+            self._parts.add("problems", problems_table(rows))
+
+    def _items(self, work: Work) -> Iterable[Item]:
+        if work.items is not None:
+            return work.items
+        key = work.file.source, None
+        self._leave_trail(key)
+        return (
+            [_deadly(key)]
+            if key in self._task.deadly
+            else cut_file(work.file, self._options.encoding)
+        )
+
+    def _read_piece(self, piece: Piece) -> Record | Skipped:
+        key = piece.source, piece.game
+        if key in self._task.deadly:
+            return _deadly(key)
+        self._leave_trail(key)
+        by_node = any(request.node is not None for request in self._requests.get(key, ()))
+        try:
+            return read_piece(piece, self._options, all_branches=by_node)
+        except MemoryError:
+            raise
+        except Exception as error:
+            message = f"sgfscan failed on this record, which is a bug ({error!a:.200}); skipped"
+            return Skipped(*key, Problem("unreadable", message))
+
+    def _add(self, entry: Record | Skipped, tally: _Tally) -> None:
+        if isinstance(entry, Record):
+            if entry.game_type != self._waiting_type:
+                self.flush()
+            self._waiting_type = entry.game_type
+            self._waiting_steps += len(entry.tree.steps)
+        self._waiting.append((entry, tally))
+        if self._waiting_steps >= self._batch_steps or len(self._waiting) >= _BATCH_ENTRIES:
+            self.flush()
+
+    def _analysed(self, entries: list[_Entry]) -> list[_Entry]:
+        """Write the records' rows. A record with too many of them comes back as skipped."""
+        records = [(entry, tally) for entry, tally in entries if isinstance(entry, Record)]
+        if not records:
+            return entries
+        try:
+            analysis = analyse([record for record, _ in records], self._options, self._requests)
+        except OutputTooLarge:
+            if len(entries) > 1:
+                half = len(entries) // 2
+                return self._analysed(entries[:half]) + self._analysed(entries[half:])
+            record, tally = records[0]
+            message = "the game makes too many rows; skipped (a narrower --at makes fewer)"
+            return [(Skipped(record.source, record.game, Problem("too_large", message)), tally)]
+        for name, table in analysis.tables.items():
+            self._parts.add(name, table)
+        for name, counts in analysis.counts.items():
+            for (_, tally), count in zip(records, counts.tolist(), strict=True):
+                if count:
+                    tally.counts[name] += count
+        return entries
+
+    def _leave_trail(self, key: RecordKey) -> None:
+        if self._task.trail:
+            self._store.replace(self._task.trail, json.dumps(key).encode())
+
+
+def _deadly(key: RecordKey) -> Skipped:
+    message = "it killed the worker that read it, twice (out of memory, or a crash); skipped"
+    return Skipped(*key, Problem("unreadable", message))

@@ -1,0 +1,118 @@
+"""The folder or object-store prefix that holds a report. Paths are relative to it."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any, cast
+
+from sgfscan.sources import remote
+from sgfscan.sources.inputs import PathText, local_spelling
+from sgfscan.sources.names import is_url
+from sgfscan.storage.layout import STAGING
+
+
+class Store:
+    def __init__(self, location: PathText) -> None:
+        self.name = local_spelling(location)
+        self.is_local = not is_url(self.name)
+        self.place = os.path.realpath(self.name) if self.is_local else self.name.rstrip("/")
+        self._fs: Any = None
+        self._root = self.place
+        if not self.is_local:
+            self._fs, self._root = remote.filesystem(self.place)
+
+    def path(self, name: str) -> str:
+        return f"{self._root}/{name}" if name else self._root
+
+    def list(self, folder: str = "") -> list[str]:
+        """The names in a folder, sorted; none if there is no such folder."""
+        path = self.path(folder)
+        try:
+            if self.is_local:
+                return sorted(os.listdir(path))
+            with self._translating_errors():
+                found = self._fs.ls(path, detail=False)
+        except FileNotFoundError:
+            return []
+        return sorted({name.removeprefix(path).strip("/") for name in found} - {""})
+
+    def size(self, name: str) -> int | None:
+        try:
+            with self._translating_errors():
+                path = self.path(name)
+                return os.path.getsize(path) if self.is_local else int(self._fs.size(path))
+        except FileNotFoundError:
+            return None
+
+    def open(self, name: str) -> IO[bytes]:
+        if self.is_local:
+            return open(self.path(name), "rb")
+        with self._translating_errors():
+            return cast(IO[bytes], self._fs.open(self.path(name), "rb"))
+
+    def read(self, name: str) -> bytes:
+        with self.open(name) as file, self._translating_errors():
+            return file.read()
+
+    @contextmanager
+    def create(self, name: str) -> Iterator[IO[bytes]]:
+        """Write a file, which has reached the disk or the store when the block ends."""
+        self._make_parent(name)
+        if self.is_local:
+            with open(self.path(name), "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+        else:
+            with self._translating_errors(), self._fs.open(self.path(name), "wb") as file:
+                yield file
+
+    def replace(self, name: str, content: bytes) -> None:
+        """Write a small file so that a reader sees all of the old or all of the new."""
+        staged = staging_name() if self.is_local else name
+        with self.create(staged) as file:
+            file.write(content)
+        if staged != name:
+            self.move(staged, name)
+
+    def move(self, source: str, target: str) -> None:
+        self._make_parent(target)
+        if self.is_local:
+            os.replace(self.path(source), self.path(target))
+            return
+        with self._translating_errors():
+            self._fs.cp_file(self.path(source), self.path(target))
+        self.remove(source)
+
+    def remove(self, name: str) -> None:
+        with suppress(FileNotFoundError), self._translating_errors():
+            (os.remove if self.is_local else self._fs.rm_file)(self.path(name))
+
+    def remove_if_empty(self, folder: str) -> None:
+        if self.is_local:
+            with suppress(OSError):
+                os.rmdir(self.path(folder))
+
+    def _make_parent(self, name: str) -> None:
+        parent = self.path(name).rpartition("/")[0]
+        if self.is_local:
+            os.makedirs(parent, exist_ok=True)
+        elif "s3" not in self._fs.protocol:
+            # S3 has no folders, and s3fs would make a mistyped bucket.
+            self._fs.makedirs(parent, exist_ok=True)
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        """Make the store client's own errors, such as a refused connection, `OSError`s."""
+        try:
+            yield
+        except Exception as error:
+            if type(error).__module__.partition(".")[0] in ("botocore", "aiobotocore", "aiohttp"):
+                raise ConnectionError(str(error)) from error
+            raise
+
+
+def staging_name() -> str:
+    """Unique, so that a worker left over from another run can spoil nothing."""
+    return f"{STAGING}/{uuid.uuid4().hex}"

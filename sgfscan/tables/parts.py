@@ -1,0 +1,131 @@
+"""Writing and reading one part of a table: a Parquet file, or compressed CSV rows."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from types import TracebackType
+from typing import IO, Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sgfscan.storage.store import Store, staging_name
+from sgfscan.tables import csv_text
+from sgfscan.tables.schemas import SCHEMAS, TEXT
+
+_ROW_GROUP_ROWS = 50_000
+_READ_ROWS = 1 << 16
+# Statistics let a reader skip row groups, which helps only where values come in runs.
+_WITH_STATISTICS = ["source", "game"]
+_ALL_DIFFERENT = ("signature", "properties")
+
+
+class StagedParts:
+    """One new part for each table that gets rows, written to the staging folder as they come."""
+
+    def __init__(self, store: Store, format: str) -> None:
+        self.paths: dict[str, str] = {}
+        self.rows: dict[str, int] = {}
+        self._store, self._format = store, format
+        self._waiting: dict[str, list[pa.Table]] = {}
+        self._waiting_rows: dict[str, int] = {}
+        self._writers: dict[str, Any] = {}
+        self._files = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        if error is not None:
+            self._files.__exit__(kind, error, trace)
+            return
+        with self._files:
+            for name in list(self._waiting):
+                self._flush(name)
+
+    def add(self, name: str, table: pa.Table, even_if_empty: bool = False) -> None:
+        if not table.num_rows and not even_if_empty:
+            return
+        self.rows[name] = self.rows.get(name, 0) + table.num_rows
+        self._waiting.setdefault(name, []).append(table)
+        self._waiting_rows[name] = self._waiting_rows.get(name, 0) + table.num_rows
+        if self._waiting_rows[name] >= _ROW_GROUP_ROWS:
+            self._flush(name)
+
+    def _flush(self, name: str) -> None:
+        table = pa.concat_tables(self._waiting.pop(name))
+        del self._waiting_rows[name]
+        if name not in self._writers:
+            self.paths[name] = staging_name()
+            file = self._files.enter_context(self._store.create(self.paths[name]))
+            self._writers[name] = self._files.enter_context(self._open_writer(file, table.schema))
+        if self._format == "parquet":
+            # Rows in several chunks may have several dictionaries, which Parquet would spell out.
+            self._writers[name].write_table(table.unify_dictionaries())
+        else:
+            csv_text.write_rows(table, self._writers[name])
+
+    def _open_writer(self, file: IO[bytes], schema: pa.Schema) -> Any:
+        if self._format == "csv":
+            return pa.CompressedOutputStream(_LeftOpen(file), "zstd")
+        return pq.ParquetWriter(
+            file,
+            schema,
+            compression="zstd",
+            use_dictionary=[_leaf(field) for field in schema if field.name not in _ALL_DIFFERENT],
+            write_statistics=_WITH_STATISTICS,
+            # Without Arrow's own schema, text that was dictionary-encoded reads back as plain text.
+            store_schema=False,
+        )
+
+
+def _leaf(field: pa.Field) -> str:
+    return str(field.name + ".list.element" * 2 * pa.types.is_list(field.type))
+
+
+class _LeftOpen(io.RawIOBase):
+    """Arrow closes what it wraps, but the store has yet to sync the file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.write = file.write  # type: ignore[method-assign]
+
+    def writable(self) -> bool:
+        return True
+
+
+def read_part(
+    store: Store, path: str, name: str, columns: Sequence[str] | None = None, labels: bool = False
+) -> Iterator[pa.Table]:
+    """The rows of a part, or of a joined CSV file, some at a time.
+
+    With `labels`, Parquet's text columns stay dictionary-encoded.
+    """
+    schema = SCHEMAS[name]
+    columns = list(columns or schema.names)
+    with store.open(path) as file:
+        if path.endswith(".parquet"):
+            encoded = [c for c in columns if labels and schema.field(c).type == TEXT]
+            part = pq.ParquetFile(file, read_dictionary=encoded)
+            for batch in part.iter_batches(_READ_ROWS, columns=columns, use_threads=False):
+                yield pa.Table.from_batches([batch])
+            return
+        is_joined = path.endswith(".csv")
+        stream = file if is_joined else pa.CompressedInputStream(file, "zstd")
+        yield from csv_text.read_rows(stream, schema, columns, is_joined, name == "games")
+
+
+def join_csv(store: Store, name: str, parts: Sequence[str]) -> str:
+    """Stage the table's CSV file, and return its path."""
+    staged = staging_name()
+    with store.create(staged) as joined:
+        joined.write(csv_text.header(SCHEMAS[name]))
+        for path in parts:
+            with store.open(path) as file, pa.CompressedInputStream(file, "zstd") as rows:
+                while chunk := rows.read(1 << 22):
+                    joined.write(chunk)
+    return staged
