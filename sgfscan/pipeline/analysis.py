@@ -60,7 +60,7 @@ def _analyse_inarow(batch: Batch, options: Options, requests: RequestsByGame) ->
     from sgfscan.inarow.replay import replay_inarow
     from sgfscan.tables.inarow_tables import INAROW_TABLES
 
-    result = replay_inarow(batch, options.allowed_tables, options.solve, options.budget)
+    result = replay_inarow(batch, options.allowed_tables)
     _note_occupied_points(batch, result.positions["occupied"], options)
     for record in batch.records:
         assert record.rules is not None
@@ -71,7 +71,11 @@ def _analyse_inarow(batch: Batch, options: Options, requests: RequestsByGame) ->
             record.problems.append(Problem("bad_request", message))
 
     wanted = options.allowed_tables
-    tables = {name: build(batch, result) for name, build in INAROW_TABLES.items() if name in wanted}
+    tables = {
+        name: build(batch, result, options)
+        for name, build in INAROW_TABLES.items()
+        if name in wanted
+    }
     counts = {
         "inarow_games": np.ones(len(batch.records), int),
         "inarow_positions": batch.count_by_game(batch.nodes["selected"]),

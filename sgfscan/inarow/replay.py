@@ -1,0 +1,224 @@
+"""Replay a batch of five-in-a-row games: who won on the board, and each position's threats."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from sgfscan.inarow import moves, threats
+from sgfscan.inarow.bans import is_forbidden
+from sgfscan.inarow.board import BOARD, WALL, cell_at, clear, encode_rules, matrix_index, other
+from sgfscan.kernels.batch import NO_POSITION, Batch, OutputTooLarge, unpack_step
+from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
+from sgfscan.limits import MAX_GAME_OUTPUT_CELLS
+from sgfscan.steps import BLACK, BLANK_NODE, EMPTY, IS_MOVE, WHITE
+
+REASONS = ("line", "captures", "forbidden_move", "full_board")
+LINE, CAPTURES, FORBIDDEN_MOVE, FULL_BOARD = range(4)
+UNDECIDED, DRAW = -1, 0
+
+# One for each node. `stated` is the colour that the record puts on move there, or 0.
+POSITION = struct(
+    history_length="i8", black_pairs="i4", white_pairs="i4",
+    stated="i8", to_move="i8", left_in_turn="i1", turn_is_known="?",
+    black_longest_line="i1", white_longest_line="i1", occupied="?",
+)  # fmt: skip
+
+# One for each game. `marks_start` is where its board starts in `winning_marks`.
+VERDICT = struct(winner="i8", reason="i4", node="i4", marks_start="i8")
+
+
+class Replay(NamedTuple):
+    rules: Array
+    positions: Array
+    verdicts: Array
+    winning_marks: Array
+    # A flat matrix for each selected position: its stones, and the marks of `threats.py`.
+    matrices: Array
+    marks: Array
+
+
+def replay_inarow(batch: Batch, tables: Collection[str]) -> Replay:
+    """Raises `OutputTooLarge` if the rows outgrow the limit for one game."""
+    cells = batch.board_offsets()[-1] if "threats" in tables or "boards" in tables else 0
+    if cells > MAX_GAME_OUTPUT_CELLS:
+        raise OutputTooLarge
+    areas = batch.games["height"] * batch.games["width"]
+    result = Replay(
+        encode_rules([record.rules for record in batch.records if record.rules]),
+        np.zeros(len(batch.nodes), POSITION),
+        np.full(len(batch.games), UNDECIDED, VERDICT),
+        np.zeros(areas.sum(), np.uint8),
+        np.empty(cells, np.int8),
+        np.zeros(cells if "threats" in tables else 0, np.uint8),
+    )
+    result.verdicts["marks_start"] = np.cumsum(areas) - areas
+    for record, first in zip(batch.records, batch.games["first_node"], strict=True):
+        for node, color in record.to_move.items():
+            result.positions["stated"][first + node] = color
+    # A move is two entries, and each stone put down is lifted at most once.
+    history = np.empty(3 * len(batch.steps) + moves.MOST_CHANGES, moves.CHANGE)
+    _replay(new_struct(BOARD), batch.games, batch.nodes, batch.steps, history, result)
+    return result
+
+
+@kernel
+def _replay(
+    board: Struct, games: Array, nodes: Array, steps: Array, history: Array, result: Replay
+) -> None:
+    start = 0
+    for game_index in range(len(games)):
+        game, verdict = games[game_index], result.verdicts[game_index]
+        clear(board, result.rules[game_index], game.height, game.width)
+        area, length = game.height * game.width, 0
+        for index in range(game.first_node, game.end_node):
+            node, position = nodes[index], result.positions[index]
+            if node.parent >= 0:
+                _continue_from(board, history, length, result.positions[node.parent], position)
+            judging = node.on_main_line and verdict.reason == UNDECIDED
+            _carry_out(board, history, steps, node, position, verdict, judging)
+            length = position.history_length
+            if judging and verdict.reason != UNDECIDED:
+                verdict.node = index
+                _mark_winning_lines(board, verdict, result.winning_marks[verdict.marks_start :])
+            _settle_turn(board, nodes, index, position)
+            if node.selected and len(result.matrices):
+                _copy_matrix(board, result.matrices[start : start + area])
+                if len(result.marks):
+                    _describe(board, history, position, result.marks[start : start + area])
+                start += area
+
+
+@compiled
+def _continue_from(
+    board: Struct, history: Array, length: int, parent: Struct, position: Struct
+) -> None:
+    moves.rewind(board, history, length, parent.history_length)
+    board.pairs[BLACK], board.pairs[WHITE] = parent.black_pairs, parent.white_pairs
+    position.history_length, position.turn_is_known = parent.history_length, parent.turn_is_known
+    position.to_move, position.left_in_turn = parent.to_move, parent.left_in_turn
+
+
+@compiled
+def _carry_out(
+    board: Struct,
+    history: Array,
+    steps: Array,
+    node: Struct,
+    position: Struct,
+    verdict: Struct,
+    judging: bool,
+) -> None:
+    """Apply a node's steps; while `judging`, look for the game's end after each stone."""
+    for index in range(node.first_step, node.end_step):
+        step = steps[index]
+        color, row, column = unpack_step(step)
+        cell = cell_at(board, row, column)
+        if not step & IS_MOVE:
+            if row >= 0:
+                position.history_length = moves.write(
+                    board, history, position.history_length, cell, color
+                )
+            ends_setup = index + 1 == node.end_step or steps[index + 1] & IS_MOVE
+            if judging and step != BLANK_NODE and ends_setup:
+                _judge_board(board, verdict)
+            continue
+        _count_turn(board, position, color, row < 0)
+        if row < 0:
+            continue
+        position.occupied |= board.color[cell] != EMPTY
+        position.history_length = moves.write(board, history, position.history_length, cell, EMPTY)
+        forbidden = is_forbidden(board, cell, color)
+        position.history_length = moves.play(board, history, position.history_length, cell, color)
+        if judging and verdict.reason == UNDECIDED:
+            _judge_move(board, cell, color, forbidden, verdict)
+    position.black_pairs, position.white_pairs = board.pairs[BLACK], board.pairs[WHITE]
+
+
+@compiled
+def _judge_move(board: Struct, cell: int, color: int, forbidden: bool, verdict: Struct) -> None:
+    if forbidden:
+        verdict.winner, verdict.reason = other(color), FORBIDDEN_MOVE
+    elif threats.in_winning_line(board, cell):
+        verdict.winner, verdict.reason = color, LINE
+    elif threats.has_enough_pairs(board, color):
+        verdict.winner, verdict.reason = color, CAPTURES
+    elif board.rules.captures_break_lines or _is_full(board):
+        _judge_board(board, verdict)
+
+
+@compiled
+def _judge_board(board: Struct, verdict: Struct) -> None:
+    colors = threats.colors_with_a_line(board)
+    if colors:
+        # When both sides have a line, the board does not say whose came first.
+        verdict.winner, verdict.reason = UNDECIDED if colors == BLACK | WHITE else colors, LINE
+    elif _is_full(board):
+        verdict.winner, verdict.reason = DRAW, FULL_BOARD
+
+
+@compiled
+def _is_full(board: Struct) -> bool:
+    return bool(board.stones[BLACK] + board.stones[WHITE] == board.height * board.width)
+
+
+@compiled
+def _mark_winning_lines(board: Struct, verdict: Struct, marks: Array) -> None:
+    for cell in range(board.first_cell, board.end_cell):
+        is_winners = verdict.winner in (UNDECIDED, board.color[cell])
+        if verdict.reason == LINE and is_winners and threats.in_winning_line(board, cell):
+            marks[matrix_index(board, cell)] = 1
+
+
+@compiled
+def _count_turn(board: Struct, position: Struct, color: int, is_pass: bool) -> None:
+    """Call before the stone is put down."""
+    rules = board.rules
+    if board.stones[BLACK] + board.stones[WHITE] == 0:
+        position.left_in_turn = rules.first_turn_stones
+    elif color != position.to_move:
+        position.left_in_turn = rules.stones_per_turn
+    position.to_move, position.turn_is_known = color, True
+    position.left_in_turn -= 1
+    if is_pass or position.left_in_turn <= 0:
+        position.to_move, position.left_in_turn = other(color), rules.stones_per_turn
+
+
+@compiled
+def _settle_turn(board: Struct, nodes: Array, index: int, position: Struct) -> None:
+    """`PL` decides; else the moves so far; else the move that follows; else the stones' numbers."""
+    rules, node = board.rules, nodes[index]
+    if position.stated:
+        position.to_move, position.turn_is_known = position.stated, True
+        position.left_in_turn = rules.stones_per_turn
+    elif node.kind != NO_POSITION and not position.turn_is_known:
+        turns, extra = divmod(board.stones[WHITE], rules.stones_per_turn)
+        owed = rules.first_turn_stones + turns * rules.stones_per_turn - board.stones[BLACK]
+        position.to_move = BLACK if owed > 0 and not extra else WHITE
+        left = owed if position.to_move == BLACK else rules.stones_per_turn - extra
+        position.left_in_turn = min(left, rules.stones_per_turn)
+        if (
+            index + 1 < len(nodes)
+            and nodes[index + 1].parent == index
+            and nodes[index + 1].color > 0
+        ):
+            position.to_move = nodes[index + 1].color
+
+
+@compiled
+def _copy_matrix(board: Struct, matrix: Array) -> None:
+    for cell in range(board.first_cell, board.end_cell):
+        if board.color[cell] != WALL:
+            matrix[matrix_index(board, cell)] = board.color[cell]
+
+
+@compiled
+def _describe(board: Struct, history: Array, position: Struct, marks: Array) -> None:
+    for color in range(BLACK, WHITE + 1):
+        threats.mark_threats(board, color, marks, history, position.history_length)
+        longest = threats.longest_line(board, color)
+        if color == BLACK:
+            position.black_longest_line = longest
+        else:
+            position.white_longest_line = longest
+    threats.mark_forbidden(board, position.to_move if board.rules.has_bans[WHITE] else BLACK, marks)
