@@ -39,6 +39,9 @@ class InputHistory:
     def mark(self, finished: bool) -> None:
         self._finished.update(dict.fromkeys(self._tracked, finished))
 
+    def inputs(self) -> list[Input]:
+        return list(self._finished)
+
     def unfinished(self) -> list[str]:
         return [given.name for given, finished in self._finished.items() if not finished]
 

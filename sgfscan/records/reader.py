@@ -1,6 +1,6 @@
 """The two halves of reading: cheap cutting of a file into pieces, and parsing of each piece."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import partial
 
 from sgfscan.options import Options
@@ -17,7 +17,7 @@ from sgfscan.sources.unpacking import PassedOver, Source, unpack
 Item = Piece | Skipped | PassedOver
 
 
-def cut_file(file: File, encoding: str | None) -> Iterator[Item]:
+def cut_file(file: File, encoding: str | None) -> Generator[Item, None, None]:
     return unpack(file, partial(_cut_source, encoding=encoding))
 
 

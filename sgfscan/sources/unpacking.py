@@ -5,7 +5,7 @@ Members are only ever read as streams: nothing is written to a path that an arch
 
 import sqlite3
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from typing import NamedTuple, TypeVar
 
@@ -44,20 +44,17 @@ class PassedOver(NamedTuple):
 Reader = Callable[[Source], Iterator[T]]
 
 
-def unpack(file: File, read: Reader[T]) -> Iterator[T | Skipped | PassedOver]:
+def unpack(file: File, read: Reader[T]) -> Generator[T | Skipped | PassedOver, None, None]:
     """Yield what `read` makes of each source in the file; a fault becomes a `Skipped`."""
     if file.error:
         yield Skipped(file.source, None, Problem("unreadable", file.error), retry=True)
         return
     is_local = not names.is_url(file.place) and not file.place.startswith(STREAM)
-    chunks = _file_chunks(file.place)
-    try:
+    with closing(_file_chunks(file.place)) as chunks:
         yield from _unpack(file.source, chunks, file.place if is_local else None, 0, read)
-    finally:
-        chunks.close()  # type: ignore[attr-defined]
 
 
-def _file_chunks(place: str) -> Chunks:
+def _file_chunks(place: str) -> Generator[bytes, None, None]:
     if place == STREAM + names.STDIN:
         yield from read_chunks(sys.stdin.buffer.read)
     elif names.is_url(place):

@@ -1,6 +1,7 @@
 """Tables as CSV and back: lists are JSON text, and text cannot be taken for a formula."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -13,10 +14,10 @@ import pyarrow.json
 from sgfscan.limits import MAX_BOARD_SIDE, MAX_GAME_BYTES, MIB
 from sgfscan.tables.schemas import CELLS, TEXT
 
-_LOOKS_LIKE_FORMULA = r"^[=+\-@'\t\r]"
-# A row must fit in a block, and the longest is in `games`, whose `properties` can hold a whole
-# record with every byte escaped.
-_BLOCK_BYTES = {True: 8 * MAX_GAME_BYTES, False: 4 * MIB}
+LOOKS_LIKE_FORMULA = r"^[=+\-@'\t\r]"
+# A row must fit in a block. Nearly all fit the first size; the last holds a whole record in
+# `properties` with every byte escaped.
+_BLOCK_SIZES = (MIB, 8 * MIB, 16 * MAX_GAME_BYTES)
 
 
 def header(schema: pa.Schema) -> bytes:
@@ -31,14 +32,37 @@ def write_rows(table: pa.Table, sink: Any) -> None:
 
 
 def read_rows(
-    stream: Any, schema: pa.Schema, columns: Sequence[str], has_header: bool, long_rows: bool
+    open_stream: Callable[[], AbstractContextManager[Any]],
+    schema: pa.Schema,
+    columns: Sequence[str],
+    has_header: bool,
+) -> Iterator[pa.Table]:
+    done = 0
+    for block_size in _BLOCK_SIZES:
+        read = 0
+        try:
+            with open_stream() as stream:
+                for rows in _read_blocks(stream, schema, columns, has_header, block_size):
+                    read += rows.num_rows
+                    if read > done:
+                        yield rows.slice(rows.num_rows - (read - done))
+                        done = read
+            return
+        except pa.ArrowInvalid as error:
+            row_too_long = "straddl" in str(error) or "Empty CSV file or block" in str(error)
+            if not row_too_long or block_size == _BLOCK_SIZES[-1]:
+                raise
+
+
+def _read_blocks(
+    stream: Any, schema: pa.Schema, columns: Sequence[str], has_header: bool, block_size: int
 ) -> Iterator[pa.Table]:
     wanted = pa.schema(schema.field(name) for name in columns)
     reader = pyarrow.csv.open_csv(
         stream,
         pyarrow.csv.ReadOptions(
             column_names=None if has_header else schema.names,
-            block_size=_BLOCK_BYTES[long_rows],
+            block_size=block_size,
             use_threads=False,
         ),
         pyarrow.csv.ParseOptions(newlines_in_values=True),
@@ -59,7 +83,7 @@ def _as_csv(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         return _as_csv(column.dictionary).take(column.indices)
     if column.type == TEXT:
-        return pc.replace_substring_regex(column, _LOOKS_LIKE_FORMULA, r"'\0")
+        return pc.replace_substring_regex(column, LOOKS_LIKE_FORMULA, r"'\0")
     return _as_json(column) if pa.types.is_list(column.type) else column
 
 

@@ -1,8 +1,10 @@
 """Writing and reading one part of a table: a Parquet file, or compressed CSV rows."""
 
 import io
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from types import TracebackType
 from typing import IO, Any, Self
 
@@ -107,16 +109,25 @@ def read_part(
     """
     schema = SCHEMAS[name]
     columns = list(columns or schema.names)
-    with store.open(path) as file:
-        if path.endswith(".parquet"):
-            encoded = [c for c in columns if labels and schema.field(c).type == TEXT]
+    if path.endswith(".parquet"):
+        encoded = [c for c in columns if labels and schema.field(c).type == TEXT]
+        with _open(store, path) as file:
             part = pq.ParquetFile(file, read_dictionary=encoded)
             for batch in part.iter_batches(_READ_ROWS, columns=columns, use_threads=False):
                 yield pa.Table.from_batches([batch])
-            return
-        is_joined = path.endswith(".csv")
-        stream = file if is_joined else pa.CompressedInputStream(file, "zstd")
-        yield from csv_text.read_rows(stream, schema, columns, is_joined, name == "games")
+    else:
+        opener = partial(_open, store, path)
+        yield from csv_text.read_rows(opener, schema, columns, has_header=path.endswith(".csv"))
+
+
+def _open(store: Store, path: str) -> pa.NativeFile:
+    # Arrow reads ahead in threads of its own, which a native file keeps clear of Python.
+    file = (
+        pa.OSFile(os.fsencode(store.path(path)))
+        if store.is_local
+        else pa.PythonFile(store.open(path), "r")
+    )
+    return pa.CompressedInputStream(file, "zstd") if path.endswith(".zst") else file
 
 
 def join_csv(store: Store, name: str, parts: Sequence[str]) -> str:
@@ -125,7 +136,7 @@ def join_csv(store: Store, name: str, parts: Sequence[str]) -> str:
     with store.create(staged) as joined:
         joined.write(csv_text.header(SCHEMAS[name]))
         for path in parts:
-            with store.open(path) as file, pa.CompressedInputStream(file, "zstd") as rows:
+            with _open(store, path) as rows:
                 while chunk := rows.read(1 << 22):
                     joined.write(chunk)
     return staged

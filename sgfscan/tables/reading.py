@@ -93,8 +93,11 @@ class Report:
             )
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        schema = pa.schema(SCHEMAS[name].field(c) for c in columns or SCHEMAS[name].names)
-        return pa.concat_tables([schema.empty_table(), *self.chunks(name, columns)])
+        return pa.concat_tables([self.empty_table(name, columns), *self.chunks(name, columns)])
+
+    @staticmethod
+    def empty_table(name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        return SCHEMAS[name].empty_table().select(columns or SCHEMAS[name].names)
 
     def chunks(
         self, name: str, columns: Sequence[str] | None = None, labels: bool = False

@@ -1,0 +1,1 @@
+"""Boards, charts and the report page, for people to look at."""

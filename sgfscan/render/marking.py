@@ -1,0 +1,75 @@
+"""What to mark and say about a position."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sgfscan.liberties import LibertyCheck, check_stone
+from sgfscan.points import point_label
+from sgfscan.render.diagram import Diagram, Mark
+
+COLOR_NAMES = {1: "Black", 2: "White"}
+
+# Later ones win where a point has several.
+_THREATS = {
+    "black_straight_four_cells": (Mark.STRAIGHT_FOUR, "Black makes a straight four at"),
+    "white_straight_four_cells": (Mark.STRAIGHT_FOUR, "White makes a straight four at"),
+    "forbidden_cells": (Mark.FORBIDDEN, "Forbidden:"),
+    "black_winning_cells": (Mark.BLACK_WINS, "Black wins at"),
+    "white_winning_cells": (Mark.WHITE_WINS, "White wins at"),
+}
+
+
+def mark_ataris(diagram: Diagram) -> None:
+    board, checked = diagram.board.tolist(), set()
+    for row, column in np.argwhere(diagram.board).tolist():
+        if (row, column) in checked:
+            continue
+        check = check_stone(board, row, column)
+        cells, color = check["connectedGroupCells"], COLOR_NAMES[board[row][column]]
+        checked.update(map(tuple, cells))
+        if check["inAtari"]:
+            _mark(diagram, cells, Mark.ATARI)
+            liberty = _labels(diagram, check["distinctLibertyCells"])
+            diagram.captions.append(
+                f"{color} {_labels(diagram, cells)}: in atari, last liberty {liberty}"
+            )
+        elif check["noLibertiesCaptureCandidate"]:
+            _mark(diagram, cells, Mark.NO_LIBERTIES)
+            diagram.captions.append(f"{color} {_labels(diagram, cells)}: no liberties")
+
+
+def mark_check(diagram: Diagram, check: LibertyCheck) -> None:
+    for name, mark in (("connectedGroupCells", Mark.GROUP), ("distinctLibertyCells", Mark.LIBERTY)):
+        cells = check[name]  # type: ignore[literal-required]
+        _mark(diagram, cells, mark)
+        diagram.captions.append(f"{name}: {cells}" + f" ({_labels(diagram, cells)})" * bool(cells))
+    diagram.captions += [f"{name}: {str(value).lower()}" for name, value in list(check.items())[2:]]
+
+
+def mark_threats(
+    diagram: Diagram, threats: Mapping[str, Any], verdict: Mapping[str, Any] | None
+) -> None:
+    """`verdict` is the game's, if the board had decided it by this position."""
+    for column, (mark, text) in _THREATS.items():
+        if cells := threats[column]:
+            _mark(diagram, cells, mark)
+            diagram.captions.append(f"{text} {_labels(diagram, cells)}")
+    if verdict is None:
+        diagram.captions.insert(0, f"{COLOR_NAMES[threats['to_move']]} to move")
+        return
+    _mark(
+        diagram, [c for c in verdict["winning_cells"] if diagram.board[tuple(c)]], Mark.WINNING_LINE
+    )
+    winner = COLOR_NAMES.get(verdict["board_winner"], "Neither side")
+    reason = verdict["reason"].replace("_", " ")
+    diagram.captions.insert(0, f"{winner} won at move {verdict['move_number']} ({reason})")
+
+
+def _mark(diagram: Diagram, cells: Iterable[Sequence[int]], mark: Mark) -> None:
+    diagram.marks.update({(row, column): mark for row, column in cells})
+
+
+def _labels(diagram: Diagram, cells: Iterable[Sequence[int]]) -> str:
+    return " ".join(point_label(r, c, len(diagram.board), diagram.game_type) for r, c in cells)
