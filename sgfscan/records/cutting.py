@@ -19,6 +19,7 @@ _CANDIDATE = re.compile(_OPENING.pattern + b"|" + _WITHOUT_PAREN)
 _BARE_GAME = re.compile(rb"\(\s*+;\s*+(?:A?[BW]|C|PL)\[")
 _ESCAPED_QUOTE = re.compile(rb"[^\]]{0,200}[\x00-\x7f]\\\]")
 _MOVES = re.compile(syntax.MOVE + rb"\s*+[;()]")
+_HEADLESS = re.compile(rb"\(?\s*+" + syntax.MOVE)
 _SGF_DEBRIS = re.compile(syntax.MOVE + rb"|\]\s*+[;)]|\]\s*+\(;")
 _LIMIT = f"{MAX_GAME_BYTES // MIB} MiB"
 
@@ -38,11 +39,11 @@ def cut_games(
     try:
         while True:
             problem = f"no game in {_LIMIT} of text"
-            between, found = window.skip_to_game(first=game == 0)
-            junk = between[_PADDING.match(between).end() :].rstrip(b" \t\r\n\0\x1a")  # type: ignore[union-attr]
+            between, found = window.skip_to_game(held)
+            junk = between[syntax.end_of(_PADDING, between, 0) :].rstrip(b" \t\r\n\0\x1a")
             junk = junk.removesuffix(UTF8_MARK)
             holds_moves = bool(junk and _MOVES.search(junk))
-            is_broken_game = holds_moves and (found or not held)
+            is_broken_game = holds_moves and (found or not held or bool(_HEADLESS.match(junk)))
             if held:
                 if junk and not is_broken_game:
                     note = _skipped_text(junk, "after the game", holds_moves)
@@ -98,10 +99,10 @@ class _Window:
         self._data, self._at, self._is_last = b"", 0, False
         self._extend(4 * MIB)
 
-    def skip_to_game(self, first: bool) -> tuple[bytes, bool]:
+    def skip_to_game(self, previous: Piece | None) -> tuple[bytes, bool]:
         """The text before the next game, and whether there is one."""
         while True:
-            start = _find_start(self._data, self._at, first)
+            start = _find_start(self._scanner, self._at, previous)
             end = len(self._data) if start is None else start
             if self._settles(end):
                 return self._take(end), start is not None
@@ -131,12 +132,16 @@ class _Window:
         self._scanner = Scanner(self._data)
 
 
-def _find_start(data: bytes, origin: int, first: bool) -> int | None:
+def _find_start(scanner: Scanner, origin: int, previous: Piece | None) -> int | None:
     """Where the next game starts. The more debris lies before it, the more proof it needs."""
-    at = _PADDING.match(data, origin).end()  # type: ignore[union-attr]
-    if (_CANDIDATE if first else _OPENING).match(data, at):
-        return at
-    checked, after_debris = at, False
+    data = scanner.data
+    at = syntax.end_of(_PADDING, data, origin)
+    after_debris = False
+    if (_OPENING if previous else _CANDIDATE).match(data, at):
+        if not _is_variation(scanner, at, previous):
+            return at
+        after_debris = True
+    checked = at
     while candidate := _CANDIDATE.search(data, at):
         start = candidate.start()
         after_debris = after_debris or bool(_SGF_DEBRIS.search(data, checked, candidate.end()))
@@ -148,6 +153,22 @@ def _find_start(data: bytes, origin: int, first: bool) -> int | None:
         if after_debris:
             if syntax.starts_line(data, start) and syntax.PLAYERS_NODE.match(data, start):
                 return start
-        elif syntax.HEADER_NODE.match(data, start) or _BARE_GAME.match(data, start):
+        elif syntax.HEADER_NODE.match(data, start):
             return start
+        elif _BARE_GAME.match(data, start):
+            if not _is_variation(scanner, start, previous):
+                return start
+            after_debris = True
     return None
+
+
+def _is_variation(scanner: Scanner, at: int, previous: Piece | None) -> bool:
+    """Whether a tree is a branch of a game whose start is lost, rather than a game with no header."""
+    data = scanner.data
+    if not syntax.MOVE_NODE.match(data, at) or data[at] != ord("("):
+        return False
+    if previous is None:
+        # A lone tree and a `)` too many is a game; siblings that touch are variations.
+        return data.find(b")(;", at, at + REACH) >= 0 and scanner.is_stray_branch(at)
+    among_bare_games = not (previous.needs_mending or syntax.HEADER_NODE.match(previous.content))
+    return not among_bare_games and scanner.is_stray_branch(at)

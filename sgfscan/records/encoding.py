@@ -27,6 +27,10 @@ _WIDENED = {
 }
 _ALIASES = {"windows-31j": "cp932", "windows-949": "cp949", "gb_2312-80": "gb18030"}
 _CHARSET = re.compile(rb"(?<![A-Za-z])C[a-z]*A[a-z]*\s*\[\s*([\w.: -]{1,40}?)\s*\]")
+# A fifth of legacy characters happen to be two-byte UTF-8, which in a short name can tip the scale.
+_VALID_BY_CHANCE = re.compile(
+    r"(?<=\ufffd)[\x80-\u07ff]{1,2}(?![\x80-\u07ff])|(?<![\x80-\u07ff])[\x80-\u07ff]{1,2}(?=\ufffd)"
+)
 _ASCII = bytes(range(128))
 _TWO_WIDE_CHARACTERS = re.compile(rb"(?:[\xe0-\xef][\x80-\xbf]{2}){2}")
 
@@ -76,7 +80,8 @@ def decode_game(raw: bytes, marked: str | None, chosen: str | None) -> Decoded:
     declared = _legacy_codec(label[1]) if label else None
     as_declared = _read_as(raw, declared) if declared else None
     if label and as_declared and not as_declared.problems:
-        if valid_share < 1 or not _TWO_WIDE_CHARACTERS.search(raw):
+        one_byte_each = len(as_declared.utf8.decode()) == len(raw)
+        if valid_share < 1 or not (one_byte_each or _TWO_WIDE_CHARACTERS.search(raw)):
             return as_declared
         # Legacy text is all but never valid UTF-8 as well: the file was saved again.
         message = f"CA says {excerpt(label[1])}, but the text is plainly UTF-8; read as that"
@@ -102,6 +107,7 @@ def _read_as_utf8(raw: bytes) -> tuple[Decoded, float]:
         return Decoded(raw, "utf-8"), 1
     text = raw.decode("utf-8", "replace")
     decoded = Decoded(text.encode(), "utf-8", _damage("utf-8", text.count("\ufffd")))
+    lost += 2 * sum(map(len, _VALID_BY_CHANCE.findall(text)))
     return decoded, 1 - lost / len(raw.translate(None, _ASCII))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sgfscan.problems import Problem, excerpt
 from sgfscan.records import syntax
-from sgfscan.records.syntax import IDENT, REACH
+from sgfscan.records.syntax import IDENT, REACH, end_of
 from sgfscan.records.values import ValueFinder
 
 _BLANK = re.compile(rb"\s*+")
@@ -18,9 +18,11 @@ _TREE_START = re.compile(rb"\(\s*+(?:[;()]|%s\s*+\[|[A-Z]*+\s*+\Z)" % IDENT)
 _JUNK = re.compile(rb".(?:\\[rnt]|\[[^\[\]]*+\]|[\w-]++(?!\s*+\[)|[^;()\w])*+", re.DOTALL)
 _LITERAL_LINE_BREAKS = re.compile(rb"(?:\\[rnt]|\s)++")
 _LOST_STONES = re.compile(rb"(?<![a-zA-Z])[a-z]{2}\]|\AA?[BW](?![A-Za-z]{3})")
-_NEXT_MOVE = re.compile(rb"\s*+;\s*+([BW])\[")
-_LAST_MOVE = re.compile(rb".*;\s*+([BW])\[", re.DOTALL)
+_NEXT_MOVE = re.compile(rb"\s*+(;)\s*+([BW])\[")
+_LAST_MOVE = re.compile(rb".*(;)\s*+([BW])\[", re.DOTALL)
+_NODE_ON_NEW_LINE = re.compile(rb"\][ \t]*+[\r\n]\s*+;")
 _BARE_TREE = re.compile(rb"\s*+(\()\s*+;\s*+[BW]\[")
+_STUMP = re.compile(rb"[A-Za-z]*+\s*+")
 _UNESCAPED = re.compile(rb"(\\.)|\]|\\", re.DOTALL)
 _TOKEN_PROPERTIES = {b"B", b"W", b"AB", b"AW", b"AE", b"SZ", b"GM", b"FF"}
 
@@ -55,7 +57,8 @@ class Scanner:
 
     def scan(self, start: int) -> ScannedGame:
         data = self.data
-        self._start, self._depth, self._has_variations = start, 1, False
+        self._start, self._depth = start, 1
+        self._has_variations = self._variations_start_lines = False
         self._edits: list[tuple[int, int, bytes]] = []
         self._faults: dict[tuple[str, str], tuple[int, int]] = {}
         self._cut = False
@@ -66,7 +69,7 @@ class Scanner:
             at = self._first_node(start)
 
         while self._depth and not self._cut:
-            at = _end_of(syntax.CLEAN_RUN, data, at)
+            at = end_of(syntax.CLEAN_RUN, data, at)
             if at == len(data):
                 self._cut = True
             elif data[at] == ord(")"):
@@ -82,7 +85,7 @@ class Scanner:
         return ScannedGame(at, self._edits, self._problems(at))
 
     def _first_node(self, at: int) -> int:
-        at = _end_of(_BLANK, self.data, at)
+        at = end_of(_BLANK, self.data, at)
         if self.data[at : at + 1] != b";":
             self._edit(at, at, b";", "added a ';' after a '('")
         return at
@@ -93,6 +96,7 @@ class Scanner:
             return at
         self._depth += 1
         self._has_variations = True
+        self._variations_start_lines = syntax.starts_line(self.data, at)
         return self._first_node(at + 1)
 
     def _close(self, at: int) -> int:
@@ -109,7 +113,7 @@ class Scanner:
                     after_variation = True
                     if not self._depth:
                         return at + 1
-                at = _end_of(_BLANK, data, at + 1)
+                at = end_of(_BLANK, data, at + 1)
             elif data[at] == ord(";") or _PROPERTY_START.match(data, at):
                 self._edit(at, at, b"(", "added a variation's opening '('")
                 self._depth += 1
@@ -119,19 +123,29 @@ class Scanner:
         return at
 
     def _is_extra_close(self, at: int, after_variation: bool) -> bool:
-        data = self.data
+        """Whether the game goes on past a `)`, as opposed to a headless game following it."""
+        data, recent = self.data, max(self._start, at - 2000)
         if following := _NEXT_MOVE.match(data, at + 1):
-            if self._depth == 1:
+            last = _LAST_MOVE.match(data, recent, at)
+            alternates = bool(last and last[2] != following[2]) and not after_variation
+            if self._depth > 1:
+                # Either this `)` is extra or a variation lost its `(`.
+                return alternates
+            if not syntax.starts_line(data, following.start(1)):
                 return True
-            # Either this `)` is extra or a variation lost its `(`; play that alternates tells.
-            last = _LAST_MOVE.match(data, max(self._start, at - 2000), at)
-            return bool(last and last[1] != following[1]) and not after_variation
-        tree = self._depth == 1 and at > self._bare_games_until and _BARE_TREE.match(data, at + 1)
-        if not tree or syntax.HEADER_NODE.match(data, tree.start(1)):
+            return alternates and _NODE_ON_NEW_LINE.search(data, recent, at) is not None
+        tree = self._depth == 1 and _BARE_TREE.match(data, at + 1)
+        if not tree or not (self._has_variations or syntax.HEADER_NODE.match(data, self._start)):
             return False
-        if not (self._has_variations or syntax.HEADER_NODE.match(data, self._start)):
+        if syntax.starts_line(data, tree.start(1)) and not self._variations_start_lines:
             return False
-        closes, until = self._look_for_close(at + 1, 1, stop_at_any_root=True)
+        return self.is_stray_branch(tree.start(1))
+
+    def is_stray_branch(self, at: int) -> bool:
+        """Whether a tree has no header, and a `)` too many after it shows it to be a variation."""
+        if at < self._bare_games_until or syntax.HEADER_NODE.match(self.data, at):
+            return False
+        closes, until = self._look_for_close(at, 1, past_sibling_roots=False)
         if not closes:
             self._bare_games_until = until
         return closes
@@ -143,7 +157,7 @@ class Scanner:
             return False
         after_moves = _LAST_MOVE.match(data, max(self._start, at - 2000), at) is not None
         likely = after_moves and syntax.starts_line(data, at)
-        closes, until = self._look_for_close(at, self._depth, stop_at_any_root=likely)
+        closes, until = self._look_for_close(at, self._depth, past_sibling_roots=not likely)
         if closes:
             self._nested_until = until
         return not closes
@@ -159,7 +173,7 @@ class Scanner:
             and syntax.PLAYERS_NODE.match(data, self._start, self._start + 4000)
         )
 
-    def _look_for_close(self, start: int, depth: int, stop_at_any_root: bool) -> tuple[bool, int]:
+    def _look_for_close(self, start: int, depth: int, past_sibling_roots: bool) -> tuple[bool, int]:
         """Whether `depth` open trees close before another game starts, and where that showed."""
         at, level = start, 0
         while paren := syntax.NEXT_PAREN.match(self.data, at, start + REACH):
@@ -169,7 +183,8 @@ class Scanner:
                 if level == -depth:
                     return True, at
                 continue
-            if at - 1 > start and (level > 0 or stop_at_any_root) and self._looks_like_root(at - 1):
+            is_in_the_way = at - 1 > start and (level > 0 or not past_sibling_roots)
+            if is_in_the_way and syntax.ROOT_NODE.match(self.data, at - 1):
                 break
             level += 1
         return False, at
@@ -196,7 +211,7 @@ class Scanner:
             if not syntax.STRICT_VALUE.fullmatch(data, at, end.index + 1):
                 escaped = _UNESCAPED.sub(lambda m: m[1] or b"\\" + m[0], data[at + 1 : end.index])
                 self._edit(at + 1, end.index, escaped, "escaped a ']' or '\\' inside a value")
-            at = _end_of(_BLANK, data, end.index + 1)
+            at = end_of(_BLANK, data, end.index + 1)
         if not _VALID_NAME.fullmatch(name):
             del self._edits[edits_before:]
             self._edit(start.start(), at, b"", "dropped a property whose name is not valid")
@@ -205,7 +220,7 @@ class Scanner:
     def _junk(self, at: int) -> int:
         data = self.data
         line_breaks = _LITERAL_LINE_BREAKS.match(data, at)
-        end = line_breaks.end() if line_breaks else _end_of(_JUNK, data, at)
+        end = line_breaks.end() if line_breaks else end_of(_JUNK, data, at)
         if end == len(data) or (data[end] == ord("(") and self._starts_next_game(end)):
             self._edits.append((at, end, b""))
             self._cut = True
@@ -225,6 +240,8 @@ class Scanner:
     def _problems(self, end: int) -> list[Problem]:
         problems = []
         for (code, what), (first, times) in self._faults.items():
+            if self._cut and _STUMP.fullmatch(self.data, first, end):
+                continue
             where = excerpt(b" ".join(self.data[first : min(first + 200, end)].split()), 24)
             again = f", and did so {times} times in all" if times > 1 else ""
             problems.append(Problem(code, f"{what} at {where}{again}"))
@@ -233,8 +250,3 @@ class Scanner:
             message = f"the game is cut short after {excerpt(last)}; what came before was kept"
             problems.append(Problem("truncated", message))
         return problems
-
-
-def _end_of(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
-    match = pattern.match(data, start)
-    return match.end() if match else start

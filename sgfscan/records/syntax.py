@@ -10,8 +10,9 @@ REACH = MIB
 IDENT = rb"(?=[a-z]{0,63}[A-Z])[A-Za-z]{1,64}+"
 MOVE = rb";\s*+[BW]\[[a-z]{0,2}\]"
 
-# What may follow the `]` that ends a property. A `)` with words and a `]` after it is a smiley.
-_CLOSE = rb"\)(?!\)*+\]|[^\[\] ]{0,99}+ [^\[\]]{0,999}+\])"
+# What may follow the `]` that ends a property. A `)` belongs to the text instead if it makes a
+# smiley or stands in mid-line, and a `]` comes soon after.
+_CLOSE = rb"\)(?:(?<![:;=-]\]\))\)*+[ \t]*+[\r\n]|(?!\)*+\]|[^\[\] ]{0,99}+ [^\[\]]{0,999}+\]))"
 _GAP = rb"(?:\s|\\[rn])*+"
 _NEXT = (
     rb"(?:%(gap)s;){0,9}+%(gap)s(?:%(ident)s\[|[A-Z]{1,9}\s++\[|%(close)s|\(\s*+(?:;|%(ident)s\[)|\Z)"
@@ -54,3 +55,8 @@ MOVE_NODE = _node_holding(b"B|W")
 
 def starts_line(data: bytes, index: int) -> bool:
     return data[max(index - 40, 0) : index].rstrip(b" \t\xef\xbb\xbf")[-1:] in (b"\n", b"\r", b"")
+
+
+def end_of(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
+    match = pattern.match(data, start)
+    return match.end() if match else start

@@ -10,7 +10,7 @@ _BRACKET = re.compile(rb"\\.|[\[\]]", re.DOTALL)
 # These two match the text just before a `[`.
 _TREE_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(\()\s*+;?\s*+%s\s*+\Z" % IDENT)
 _PROPERTY_NAME = re.compile(rb"(?:(?<![A-Za-z0-9])[A-Z]{1,2}|[\];]\s*+%s)\Z" % IDENT)
-_WHOLE_PROPERTY = re.compile(rb"\s*+\(?;?\s*+[A-Z]{1,2}\[[^\\\[\]]*+\]")
+_WHOLE_PROPERTY = re.compile(rb"\s*+\(?\s*+%s|\s*+[A-Z]{2}\[[^\\\[\]]++\]" % syntax.MOVE)
 _SECOND_ROOT_PROPERTY = re.compile(rb"[^\]]*+\]\s*+%s\[" % IDENT)
 _MOST_QUOTED_GAMES = 8
 
@@ -66,6 +66,10 @@ class ValueFinder:
                     game = opening if game is None else game
                 depth += 1
             elif token == b"\\]":
+                if followed is not None and not self._is_second_byte(start, at - 1):
+                    # A writer that escapes leaves no bracket bare.
+                    stop = start
+                    break
                 if depth == 0 and self._backslash_is_text(start, at):
                     return ValueEnd(at, closed=True)
                 depth = max(depth - 1, 0)

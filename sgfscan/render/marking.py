@@ -68,7 +68,8 @@ def mark_threats(
 
 
 def _mark(diagram: Diagram, cells: Iterable[Sequence[int]], mark: Mark) -> None:
-    diagram.marks.update({(row, column): mark for row, column in cells})
+    for row, column in cells:
+        diagram.marks[row, column] = mark
 
 
 def _labels(diagram: Diagram, cells: Iterable[Sequence[int]]) -> str:

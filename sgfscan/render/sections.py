@@ -150,7 +150,7 @@ def _capture(capture: places.Capture) -> dict[str, Any]:
     if capture.before is not None:
         board = np.where(capture.after, capture.after, capture.before)
         board[cell] = move["color"]
-        lifted = {(r, c): Mark.CAPTURED for r, c in np.argwhere(board != capture.after).tolist()}
+        lifted = dict.fromkeys(map(tuple, np.argwhere(board != capture.after).tolist()), Mark.CAPTURED)
         diagram = Diagram(
             board, "go", cell, lifted, f"Move {move['move_number']} of {game['source']}"
         )

@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sgfscan.pipeline import sharding
+from tests.support import shared
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def small_shards(monkeypatch):
+    monkeypatch.setattr(sharding, "SHARD_SIZE", 3000)
+
+
+@pytest.fixture(scope="session")
+def gnugo():
+    return shared.require(shared.find_gnugo(), "GNU Go is not installed")
+
+
+@pytest.fixture
+def not_root():
+    """Permissions bind root only once it takes another user's identity."""
+    if not hasattr(os, "seteuid"):
+        pytest.skip("needs POSIX permissions")
+    return shared.as_ordinary_user

@@ -1,0 +1,198 @@
+"""Every statistic, on three games small enough to count by hand.
+
+a.sgf  4 moves. Move 2 puts Black's corner stone in atari, and move 4 captures it.
+b.sgf  Setup and 3 moves. Black's ba and White's bb start in atari. Move 1 frees the one and takes
+       the other in a ko. That leaves Black's cb in atari until move 3 connects, and White's ca in
+       atari to the end.
+c.sgf  5 moves. Move 2 is a self-atari, and move 4 escapes.
+"""
+
+import json
+from math import sqrt
+
+import numpy as np
+import pytest
+
+import sgfscan
+from sgfscan.statistics import lockstep
+from tests.support.scans import rows, run, scan, scan_text, write
+from tests.support.shared import DATA
+
+GAMES = {
+    "in/x/a.sgf": "(;SZ[3]PB[north]PW[south]BR[10k]WR[2d]DT[2009-01-01]RE[W+R]PC[KGS]EV[=cup]HA[0]"
+    ";B[aa];W[ba];B[cc];W[ab])",
+    "in/x/b.sgf": "(;SZ[5]PB[south]PW[east]BR[2d]WR[1p]DT[2011]RE[B+R]PC[OGS]"
+    "AB[ba][ab][bc]AW[ca][bb][db][cc];B[cb];W[];B[bb])",
+    "in/y/c.sgf": "(;SZ[3]BR[9k]WR[9k];W[ba];B[aa];W[];B[ab];W[])",
+}
+
+
+@pytest.fixture(params=["parquet", "csv"], autouse=True)
+def report(request, monkeypatch):
+    monkeypatch.setattr(lockstep, "CHUNK_GAMES", 2)
+    for name, text in GAMES.items():
+        write(name, text)
+    scan("in", out="out", format=request.param)
+
+
+def stats(*columns, **options):
+    return rows(sgfscan.stats("out", **options), *columns)
+
+
+def test_overall():
+    rate = 6 / 12
+    residuals = [1 - 4 * rate, 4 - 3 * rate, 1 - 5 * rate]
+    margin = 1.96 * sqrt(3 / 2 * sum(r * r for r in residuals)) / 12
+    assert stats() == [
+        pytest.approx(
+            {
+                "games": 3, "moves": 12, "positions": 13, "atari_position_share": 8 / 13, "ataris": 6,
+                "ataris_per_100_moves": 100 * rate,
+                "ataris_per_100_moves_low": 100 * max(rate - margin, 0),
+                "ataris_per_100_moves_high": 100 * (rate + margin),
+                "self_atari_share": 1 / 6, "ko_share": 1 / 6,
+                "captured_share": 2 / 6, "escaped_share": 3 / 6, "open_share": 1 / 6,
+                "mean_group_size": 1, "mean_duration": (2 + 1 + 1 + 2 + 2) / 5,
+            },
+            rel=1e-4,
+        )
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ("size", [("3x3", 2, 9, 2), ("5x5", 1, 3, 4)]),
+        ("year", [(2009, 1, 4, 1), (2011, 1, 3, 4), (None, 1, 5, 1)]),
+        ("decade", [(2000, 1, 4, 1), (2010, 1, 3, 4), (None, 1, 5, 1)]),
+        ("handicap", [(0, 1, 4, 1), (None, 2, 8, 5)]),
+        ("event", [("=cup", 1, 4, 1), (None, 2, 8, 5)]),
+        ("server", [("kgs", 1, 4, 1), ("ogs", 1, 3, 4), (None, 1, 5, 1)]),
+        ("folder", [("in/x", 2, 7, 5), ("in/y", 1, 5, 1)]),
+        ("phase", [("1-2", 3, 6, 6), ("3-4", 3, 5, 0), ("5-6", 1, 1, 0)]),
+        ("color", [(1, 3, 6, 4), (2, 3, 6, 2)]),
+        ("rank", [("10k", 1, 2, 1), ("9k", 1, 5, 1), ("2d", 2, 4, 2), ("1p", 1, 1, 2)]),
+        ("player", [("east", 1, 1, 2), ("north", 1, 2, 1), ("south", 2, 4, 2), (None, 1, 5, 1)]),
+        ("outcome", [("won", 2, 4, 2), ("lost", 2, 3, 3), (None, 1, 5, 1)]),
+    ],
+)
+def test_each_key(key, expected):
+    assert stats(key, "games", "moves", "ataris", by=key, phase_moves=2) == expected
+
+
+def test_per_side_rates_count_only_the_opponents_ataris():
+    columns = "player", "suffered_per_100_moves", "given_per_100_moves", "atari_position_share"
+    assert stats(*columns, by="player") == [
+        ("east", 100, 0, 1),
+        ("north", 50, 0, 2 / 4),
+        ("south", 0, 50, 3 / 8),
+        (None, 0, 0, 2 / 10),
+    ]
+    assert stats("phase", "color", "moves", by=["phase", "color"], phase_moves=3) == [
+        ("1-3", 1, 5), ("1-3", 2, 4), ("4-6", 1, 1), ("4-6", 2, 2)
+    ]  # fmt: skip
+    assert stats("color", "moves", by="color", player="south") == [(1, 2), (2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("filters", "moves", "left_out"),
+    [
+        ({"size": 3}, 9, {"size": 1}),
+        ({"size": "5x5,19"}, 3, {"size": 2}),
+        ({"years": "2010-"}, 3, {"years": 2}),
+        ({"player": "south"}, 7, {"player": 1}),
+        ({"rank": "9k-1d"}, 5, {"rank": 2}),
+        ({"player": "south", "rank": "1p"}, 0, {"player": 1, "rank": 2}),
+    ],
+)
+def test_filters_say_what_they_left_out(filters, moves, left_out):
+    frame = sgfscan.stats("out", **filters)
+    assert (frame["moves"][0], frame.attrs["left_out"]) == (moves, left_out)
+
+
+def test_duplicates_suspects_and_several_reports():
+    long_game = "(;SZ[9]PB[{}];B[{}]" + ";W[];B[]" * 15 + ")"
+    short = GAMES["in/x/a.sgf"]
+    more = [
+        short,
+        short.replace("north", "west"),
+        long_game.format("a", "aa"),
+        long_game.format("b", "ii"),
+        "(;B[aa]",
+    ]
+    scan_text("\n".join(more), out="more")
+    frame = sgfscan.stats(
+        ["out", "more", "./out"], by="size", skip_duplicates=True, skip_suspect=True, min_games=2
+    )
+    assert rows(frame, "size", "games") == [("3x3", 3)]
+    assert frame.attrs["left_out"] == {"skip_suspect": 1, "skip_duplicates": 2, "min_games": 2}
+
+
+def test_variations_do_not_count():
+    write(
+        "in/x/a.sgf",
+        GAMES["in/x/a.sgf"].replace(";B[cc];W[ab]", "(;B[cc];W[ab])(;W[bb];B[ab];W[cc])"),
+    )
+    scan("in", out="branches", variations=True)
+    assert rows(sgfscan.stats("branches", "phase")) == stats(by="phase")
+    assert rows(sgfscan.distribution("branches")) == rows(sgfscan.distribution("out"))
+
+
+def test_distributions():
+    # c.sgf: W 3; W 2, B 1; the same after a pass; W 2, B pair 2; the same after a pass.
+    only_c = {"rank": "9k"}
+    liberties = sgfscan.distribution("out", **only_c)
+    assert rows(liberties, "liberty_count", "group_positions", "share") == [
+        (1, 2, 2 / 9),
+        (2, 6, 6 / 9),
+        (3, 1, 1 / 9),
+    ]
+    sizes = sgfscan.distribution("out", "sizes", by="color", **only_c)
+    assert rows(sizes, "color", "stone_count", "share") == [(1, 1, 0.5), (1, 2, 0.5), (2, 1, 1)]
+
+
+def test_command_formats():
+    assert json.loads(run("stats", "out", "--format", "json").stdout) == stats()
+    by_rank = run("stats", "out", "--by", "rank", "--format", "json", "--size", "3,5")
+    assert json.loads(by_rank.stdout)[0]["ataris_per_100_moves_low"] is None
+    assert "pooled (kgs, ogs, unknown)" in by_rank.stderr
+    assert "--size left out 0 games" in by_rank.stderr
+    assert "pooled" not in run("stats", "out", "--by", "rank", "--by", "server").stderr
+    assert (
+        run("stats", "out", "--by", "event", "--format", "csv")
+        .stdout.splitlines()[1]
+        .startswith("'=cup,1,4,4,0.5,1,25.0,,")
+    )
+    assert "unknown" in run("stats", "out", "--by", "year").stdout
+    assert "No games" in run("stats", "out", "--by", "rank", "--size", "7").stdout
+    assert run("stats", "out", "--by", "moon").exit_code == 2
+
+
+def test_names_stay_text_in_the_terminal():
+    scan_text("(;PB[[red\\]\x1b[2Jx];B[aa])", out="names")
+    assert "[red]\\x1b[2Jx" in run("stats", "names", "--by", "player").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"at": "final"}, "--at all"),
+        ({"tables": "positions"}, "--tables games,positions,problems,ataris"),
+    ],
+)
+def test_a_report_that_cannot_answer_says_what_to_run(options, advice):
+    scan("in", out="narrow", **options)
+    result = run("stats", "out", "narrow")
+    assert (result.exit_code, result.stdout, advice in result.stderr) == (1, "", True)
+
+
+def test_the_interval_agrees_with_a_bootstrap_over_games(monkeypatch):
+    monkeypatch.setattr(lockstep, "CHUNK_GAMES", 25)
+    tables = scan(DATA / "gnugo", out="sample")
+    moves = tables["games"].set_index("source")["move_count"]
+    ataris = tables["ataris"].groupby("source").size().reindex(moves.index, fill_value=0)
+    draws = np.random.default_rng(0).integers(len(moves), size=(20_000, len(moves)))
+    rates = 100 * ataris.to_numpy()[draws].sum(axis=1) / moves.to_numpy()[draws].sum(axis=1)
+    low, high = np.percentile(rates, [2.5, 97.5])
+    (ours,) = rows(sgfscan.stats("sample"), "ataris_per_100_moves_low", "ataris_per_100_moves_high")
+    assert ours == pytest.approx((low, high), abs=0.05 * (high - low))

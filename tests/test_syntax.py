@@ -1,0 +1,192 @@
+"""Cutting a source into games, and mending them."""
+
+import json
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sgfmill import sgf_grammar
+
+from sgfscan.problems import Skipped
+from sgfscan.records import cutting
+from tests.support.reading import check_invariants, codes, moves, outline, read, read_one
+
+NEXT = "\n(;GM[1]FF[4]SZ[9];B[ii])"
+OK, FIXED, CUT, TRAILING = (), ("repaired_syntax",), ("truncated",), ("trailing_text",)
+
+
+@pytest.mark.parametrize(
+    ("text", "played", "expected"),
+    [
+        # Valid, however odd.
+        (r"(;SZ[9]C[see (;GM[1\]SZ[9\];B[cc\])];B[aa])", "Baa", OK),
+        ("(;SZ[9]C[see\n(;GM[1\\]SZ[9\\];B[cc\\])\n];B[aa])", "Baa", OK),
+        ("(;SZ[9]C[sad :-[ ];B[aa]C[(((];W[bb]C[) see B[cc];B[dd])", "Baa Wbb Bdd", OK),
+        (r"(;SZ[9]C[kgs [2k\]: hi :) \\];B[aa]LB[aa:[][bb:\]])", "Baa", OK),
+        ("(;SZ[9];B[aa](;GM[1]SZ[9];W[bb])(;FF[4];W[cc]))", "Baa Wbb", OK),
+        ("(;GM[1]SZ[9]\n(;GM[1]SZ[9];B[aa])\n(;GM[1]SZ[9];B[bb])\n)", "Baa", OK),
+        ("( ; SZ [ 9 ] ; B [ aa ] ; W[\nbb\n] ;;)", "Baa Wbb", OK),
+        ("(;SZ[];B[ss])", "Bss", OK),
+        # Lost delimiters.
+        (";SZ[9];B[aa](;W[bb])(;W[cc]))", "Baa Wbb", FIXED),
+        (";B[aa](;W[bb])(;W[cc]))", "Baa Wbb", FIXED),
+        ("GM[1]SZ[9];B[aa](;W[bb])(;W[cc]))", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa](W[bb](B[dd])(B[ee]))(\nW[cc]))", "Baa Wbb Bdd", FIXED),
+        ("(;SZ[9];B[aa](;W[bb]);W[cc]))", "Baa Wbb", FIXED),
+        # An extra parenthesis.
+        ("(;SZ[9];B[aa]);W[bb];B[cc])", "Baa Wbb Bcc", FIXED),
+        ("(;SZ[9];B[aa](;W[bb]))(;W[cc])(;W[dd]))", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa](;W[bb]);B[cc])(;W[dd]))", "Baa Wbb Bcc", FIXED),
+        ("(;SZ[9]\n;B[aa])\n;W[bb]\n;B[cc])", "Baa Wbb Bcc", FIXED),
+        ("(;SZ[9];B[aa]\n(;W[bb]))\n(;W[cc]))", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]))", "Baa", TRAILING),
+        # Brackets that nobody escaped.
+        ("(;SZ[9];B[aa]C[a [2k]: hi (nice)\nB[3d]: ok; bye :)];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[ha :] ok :]) fine];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[(ha :])\nnext line];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[(ha :])];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[see [1] Black [2k] wins];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[try ;W[cc];B[dd] here];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[a [2k]: see (;GM[1]SZ[9];B[cc]) ok];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[see\n(;GM[1]FF[4]SZ[9];B[cc])\n];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9]PB[[club]north]PW[C:\\];B[aa]];W[bb])", "Baa Wbb", FIXED),
+        # Other damage.
+        (r"(;SZ[9]\r\nPB[x]\r\n;B[aa]\r\n;W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9]C[hi] junk ;B[aa];w[bb];B[cc]KGS_X[1])", "Baa Wbb Bcc", FIXED),
+        ("(;SZ[9];B[aa];W bb];B[cc])", "Baa Bcc", ("bad_point",)),
+        # Cut short.
+        ("(;SZ[9];B[aa];W[b", "Baa", CUT),
+        ("(;SZ[9];B[aa];W", "Baa", CUT),
+        ("(;SZ[9];B[aa](;W[bb])(", "Baa Wbb", CUT),
+        ("(;SZ[9];B[aa](;W[bb])(;W[cc]", "Baa Wbb", CUT),
+        ("(;SZ[9];B[aa]C[nice mo", "Baa", CUT),
+        (r"(;SZ[9];B[aa]C[see (;GM[1\]SZ[9\];B[cc\]) and", "Baa", CUT),
+        # Text around the game.
+        ("From: a (;-) b\n\n(;SZ[9];B[aa])\n-- \nsent (today)", "Baa", TRAILING),
+        ("Subject: [go]\n;GM[1]SZ[9];B[aa](;W[bb])(;W[cc]))", "Baa Wbb", FIXED + TRAILING),
+        ("(;SZ[9];B[aa])\0\0\x1a", "Baa", OK),
+    ],
+)
+def test_one_game_and_the_next(text, played, expected):
+    assert outline(text) == [(played, *expected)]
+    assert outline(text + NEXT) == [(played, *expected), ("Bii",)]
+
+
+def test_bare_games_stay_apart():
+    assert outline("(;SZ[9];B[aa])(;B[bb](;W[cc])(;W[dd]))\n(;B[ee])") == [
+        ("Baa",),
+        ("Bbb Wcc",),
+        ("Bee",),
+    ]
+
+
+def test_variations_of_a_game_that_lost_its_start_are_no_games():
+    tail = "a];W[bb](;B[cc];W[dd])(;B[ee]))"
+    assert outline(tail) == [(None, "bad_syntax")]
+    assert outline(f"(;SZ[9];B[aa])\n{tail}{NEXT}") == [("Baa",), (None, "bad_syntax"), ("Bii",)]
+    assert [record.game for record in read(tail + NEXT)] == [0, 1]
+
+
+def test_mended_text_keeps_its_brackets():
+    info = read_one("(;PB[[club]north[2k]]PW[C:\\]KM[0]EV[a\\]b] c];B[aa])").info
+    assert (info.black_player, info.white_player, info.event) == (
+        "[club]north[2k]",
+        "C:\\",
+        "a]b] c",
+    )
+
+
+COMMENTS = ["", "C[plain]", r"C[a [2k\]: hi :) (ok)]", r"C[(;GM[1\]SZ[9\];B[aa\])]", "C[黑先\n;)]"]
+
+
+def valid_game(rng, name):
+    def line(depth):
+        text = "".join(
+            f";{'BW'[n % 2]}[{rng.choice('abcdefghi')}{rng.choice('abcdefghi')}]{rng.choice(COMMENTS)}"
+            for n in range(rng.randint(1, 5))
+        )
+        branches = rng.choice([0, 0, 2, 3]) if depth else 0
+        return text + "".join(f"({line(depth - 1)})" for _ in range(branches))
+
+    return f"(;GM[1]FF[4]SZ[9]GN[{name}]PB[north]{line(2)})".encode()
+
+
+def fingerprint(record):
+    return record.tree.steps.tolist(), record.tree.branches, record.info
+
+
+def mutate(rng, text):
+    at = rng.randrange(len(text))
+    noise = rng.choice([b"(", b")", b"[", b"]", b";", b"\\", b"\xff", b"B", b"(;", b" x "])
+    span = rng.choice([1, 1, 3, 20])
+    return rng.choice(
+        [
+            text[:at],
+            text[at:],
+            text[:at] + text[at + span :],
+            text[:at] + noise + text[at:],
+            text[:at] + noise + text[at + 1 :],
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_damage_to_one_game_leaves_the_others_unchanged(seed):
+    rng = random.Random(seed)
+    for _ in range(400):
+        games = [valid_game(rng, name) for name in range(3)]
+        expected = [fingerprint(read_one(game, variations=True)) for game in games]
+        victim = rng.randrange(3)
+        games[victim] = mutate(rng, games[victim])
+        text = b"\n".join(games)
+        found = [fingerprint(r) for r in read(text, variations=True) if not isinstance(r, Skipped)]
+        for number in {0, 1, 2} - {victim}:
+            assert expected[number] in found, text
+        assert sum(len(steps) > 1 for steps, _, _ in found) <= 3, text
+
+
+def test_a_cut_at_any_byte_keeps_the_moves_before_it():
+    game = valid_game(random.Random(3), "cut")
+    whole = moves(read_one(game)).split()
+    lengths = []
+    for end in range(game.index(b";B["), len(game)):
+        cut, following = read(game[:end] + NEXT.encode())
+        assert (moves(following), following.game, codes(following)) == ("Bii", 1, set())
+        assert "truncated" in codes(cut)
+        lengths.append(len(moves(cut).split()))
+        assert moves(cut).split() == whole[: lengths[-1]]
+    assert lengths == sorted(lengths)
+    assert set(lengths) == set(range(len(whole) + 1))
+
+
+@settings(max_examples=400)
+@given(st.lists(st.text("()[];\\ \nBWGMx1:黑", max_size=12), min_size=1, max_size=4))
+def test_escaped_text_is_never_taken_for_syntax(comments):
+    escaped = [sgf_grammar.escape_text(comment.encode()) for comment in comments]
+    text = b"(;SZ[9]" + b"".join(b";B[aa]C[%s]" % comment for comment in escaped) + b")"
+    assert outline(text + NEXT.encode()) == [(" ".join(["Baa"] * len(comments)),), ("Bii",)]
+
+
+@settings(max_examples=1500)
+@given(
+    st.lists(
+        st.sampled_from(
+            [*(bytes([b]) for b in b"()[];\\ \nB\x95"), b"(;", b"GM[1]", b"B[aa]", b"C["]
+        ),
+        max_size=30,
+    )
+)
+def test_whatever_is_cut_out_parses(parts):
+    check_invariants(b"".join(parts))
+
+
+def test_games_do_not_depend_on_where_the_buffer_ends():
+    rng = random.Random(1)
+    games = [valid_game(rng, n).replace(b"PB", b"GC[%s]PB" % (b"x" * 9000)) for n in range(900)]
+    games[::7] = [game[:-9] for game in games[::7]]
+    text = b"\n".join(games)
+    chunks = (text[at : at + 50_001] for at in range(0, len(text), 50_001))
+    pieces = list(cutting.cut_games("big.sgf", chunks))
+    assert [piece.content.strip() for piece in pieces] == [game.strip() for game in games]
+    assert json.loads(read(games[-1])[0].info.properties)["GN"] == "899"

@@ -1,0 +1,92 @@
+import os
+import subprocess
+
+import pytest
+import s3fs
+
+import sgfscan
+from tests.support.archives import archive
+from tests.support.scans import (
+    all_rows,
+    command,
+    rows,
+    run,
+    run_process,
+    scan,
+    simple_game,
+    wait_until,
+    write,
+)
+from tests.support.servers import free_port, running
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    """A bucket on a local server, with settings that leave the client no other address to try."""
+    port = free_port()
+    for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+        monkeypatch.delenv(name)
+    settings = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "eu-west-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "NO_PROXY": "127.0.0.1",
+        "no_proxy": "127.0.0.1",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    s3fs.S3FileSystem.clear_instance_cache()
+    with running("moto.server", "-H", "127.0.0.1", "-p", port, port=port):
+        fs = s3fs.S3FileSystem(use_listings_cache=False, client_kwargs={"region_name": "eu-west-1"})
+        fs.mkdir("bucket")
+        yield fs
+
+
+def without_folder(tables):
+    return {
+        name: [row | {"source": row["source"].split("in/")[-1]} for row in found]
+        for name, found in tables.items()
+    }
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+def test_s3_round_trip(s3, format, small_shards):
+    for number in range(25):
+        write(f"in/d/{number:02}.sgf", simple_game(number))
+    write("in/p.zip", archive("zip", {f"{n}.sgf": simple_game(n) for n in range(25)}))
+    s3.put("in", "bucket/in", recursive=True)
+    arguments = "scan", "s3://bucket/in", "-o", "s3://bucket/out", "--format", format
+
+    stopped = subprocess.Popen(command(*arguments, "-j", 1))
+    wait_until(lambda: s3.exists("bucket/out/_sgfscan/shards"))
+    stopped.kill()
+    stopped.wait()
+    assert run_process(*arguments, "-j", 2).returncode == 0
+    scan("in", out="local", jobs=1)
+    assert without_folder(all_rows("s3://bucket/out")) == without_folder(all_rows("local"))
+    assert "up to date" in run(*arguments).stderr
+
+    s3.rm("bucket/in/d/01.sgf")
+    s3.pipe("bucket/in/d/02.sgf", b"(;B[aa])")
+    assert "1 changed or resumed, 24 unchanged, 1 pruned" in run(*arguments, "--prune").stderr
+    assert sgfscan.stats("s3://bucket/out")["moves"][0] == 48 * 12 + 1
+    assert len(scan("s3://bucket/in/d/1*.sgf")["games"]) == 10
+    assert "did not write" in run("scan", "in", "-o", "s3://bucket/in").stderr
+    assert "does not exist" in run("scan", "s3://bucket/none", "-o", "out").stderr
+    assert "bucket does not exist" in run("scan", "in", "-o", "s3://mistyped/out").stderr
+
+
+def test_a_web_address_as_input():
+    write("site/p.7z", archive("7z", {"a.sgf": simple_game(0).encode()}))
+    port = free_port()
+    url = f"http://127.0.0.1:{port}/p.7z"
+    with running("http.server", "--bind", "127.0.0.1", "--directory", "site", port, port=port):
+        for _ in range(2):
+            assert rows(scan(url, out="out")["games"], "source") == [f"{url}!a.sgf"]
+        assert "does not exist" in run("scan", f"{url}x", "-o", "out").stderr
+        assert "move 12" in run("show", f"{url}!a.sgf").stdout
+    assert "cannot reach" in run("scan", url, "-o", "out").stderr
