@@ -10,7 +10,7 @@ from sgfscan.errors import InputError
 
 def read_matrix(value: object, max_side: int, field: str = "goBoard") -> list[list[int]]:
     rows = _read_list(value, field, "rows", max_side)
-    board = []
+    board: list[list[int]] = []
     for r, row in enumerate(rows):
         cells = _read_list(row, f"{field}[{r}]", "cells", max_side)
         if board and len(cells) != len(board[0]):

@@ -21,7 +21,7 @@ from sgfscan.sources.unpacking import PassedOver
 def find_record(
     source: PathText, game: int, encoding: str | None, rules: str | None, report: PathText | None
 ) -> Record:
-    """The record with all its variations. Raises `ScanError` if there is none, or it is unusable."""
+    """The record with all its variations. Raises `ScanError` if there is no usable one."""
     folders: list[tuple[str, str]] = []
     if report is not None:
         from sgfscan.tables.reading import Report

@@ -16,7 +16,7 @@ from sgfscan.errors import ScanError
     "--tables",
     metavar="NAME,...",
     help="From games, positions, groups, stones, boards, ataris, verdicts, threats and problems. "
-    "Default: games,positions,groups,ataris,problems, and verdicts,threats for five-in-a-row games.",
+    "Default: games,positions,groups,ataris,problems, and for five-in-a-row verdicts,threats.",
 )
 @click.option(
     "--at",
@@ -35,7 +35,8 @@ from sgfscan.errors import ScanError
 @click.option(
     "--requests",
     metavar="FILE",
-    help="Stones to check, in CSV, JSON Lines or Parquet: source, game, move_number or node, row, column.",
+    help="Stones to check, in CSV, JSON Lines or Parquet: "
+    "source, game, move_number or node, row, column.",
 )
 @click.option("--encoding", metavar="NAME", help="The text encoding of records without a BOM.")
 @click.option(
@@ -91,7 +92,15 @@ def scan(
     given = {name: value for name, value in options.items() if value is not None}
     store = Store(out)
     with progress_bar(hidden=quiet) as on_progress:
-        settings = Settings(jobs, None, scheduler, overwrite, prune, on_progress, not quiet)
+        settings = Settings(
+            jobs=jobs,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            prune=prune,
+            on_progress=on_progress,
+            announce_compiling=not quiet,
+            owns_process=True,
+        )
         summary = run_scan(inputs, store, settings, **given)
     if not quiet:
         click.echo("\n".join(map(visible, summary_lines(summary, out))), err=True)

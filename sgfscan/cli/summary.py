@@ -35,7 +35,7 @@ def summary_lines(summary: Summary, out: str) -> Iterator[str]:
     if overridden := counts["go_records_overridden"]:
         yield f"Warning: --rules overrode {counted(overridden, 'record')} marked as Go (GM[1])."
     if counts["empty_points"]:
-        yield f"--stone found no stone {counted(counts['empty_points'], 'time')}; those have no row."
+        yield f"--stone found no stone {counted(counts['empty_points'], 'time')}; no rows there."
 
     for title, codes in _PROBLEM_LINES:
         found = [

@@ -1,6 +1,6 @@
 """Rows of `ataris`: each atari followed by its first cell, from its start to its end."""
 
-from sgfscan.go.board import CELLS, cell_at, end_cell, liberties_at
+from sgfscan.go.board import CELLS, cell_at, end_cell, flood, liberties_at
 from sgfscan.kernels.batch import SETUP
 from sgfscan.kernels.compiler import Array, Struct, compiled, struct
 from sgfscan.steps import BLACK, WHITE
@@ -25,15 +25,17 @@ TRACKER = struct(running=("i4", CELLS), running_count="i8", followed_at=("i4", C
 def follow_ataris(tracker: Struct, ataris: Array, board: Struct, node: Struct, ko: bool) -> bool:
     """Look at a main-line position. False if there is no room for its rows."""
     followed = _end_ataris(tracker, ataris, board)
-    if followed == board.groups_in_atari[BLACK] + board.groups_in_atari[WHITE]:
-        return True
+    new = board.groups_in_atari[BLACK] + board.groups_in_atari[WHITE] - followed
     for leader in range(end_cell(board)):
+        if new == 0:
+            break
         in_atari = board.counted[leader] and board.liberty_count[leader] == 1
         if not in_atari or tracker.followed_at[leader] == board.node + 1:
             continue
         if tracker.used == len(ataris):
             return False
-        atari, liberty = ataris[tracker.used], board.last_liberty[leader]
+        flood(board, leader)
+        atari, liberty = ataris[tracker.used], board.a_liberty
         atari.node, atari.end_node, atari.outcome = board.node, -1, OPEN
         atari.cell, atari.color = leader, board.color[leader]
         atari.row, atari.column = board.row[leader], board.column[leader]
@@ -49,6 +51,7 @@ def follow_ataris(tracker: Struct, ataris: Array, board: Struct, node: Struct, k
         tracker.running[tracker.running_count] = tracker.used
         tracker.running_count += 1
         tracker.used += 1
+        new -= 1
     return True
 
 

@@ -4,7 +4,7 @@ The board is flat, with a wall around it. A group is known by its leader, its fi
 row-major order. Nothing here judges legality.
 """
 
-from sgfscan.kernels.compiler import Array, Struct, compiled, struct
+from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, struct
 from sgfscan.limits import MAX_BOARD_SIDE
 from sgfscan.steps import BLACK, EMPTY, WHITE
 
@@ -19,11 +19,10 @@ BOARD = struct(
     color=("i1", CELLS), row=_BY_CELL, column=_BY_CELL, leader=_BY_CELL,
     # Valid at the leaders of counted groups.
     counted=("i1", CELLS), stone_count=_BY_CELL, liberty_count=_BY_CELL,
-    last_stone=_BY_CELL, last_liberty=_BY_CELL,
     # Totals over the counted groups.
     stones=_BY_COLOR, groups=_BY_COLOR, groups_in_atari=_BY_COLOR, groups_without_liberties="i4",
-    # The latest flood: its stones, and a stamp on those and on their liberties.
-    flooded=_BY_CELL, stamp=("i8", CELLS), latest_stamp="i8",
+    # The latest flood: its stones, a stamp on those and on their liberties, and one liberty.
+    flooded=_BY_CELL, stamp=_BY_CELL, latest_stamp="i8", last_stone="i8", a_liberty="i8",
     # Points written since the last `recount`.
     written=_BY_CELL, written_count="i8", is_written=("i1", CELLS),
     # Leaders of groups that came, went or changed since `groups.py` last looked, in order.
@@ -52,29 +51,29 @@ def clear(board: Struct, height: int, width: int) -> None:
     board.groups_without_liberties = board.touched_count = board.history_length = 0
 
 
-@compiled
+@inlined
 def cell_at(board: Struct, row: int, column: int) -> int:
     cell: int = (row + 1) * board.stride + column + 1
     return cell
 
 
-@compiled
+@inlined
 def end_cell(board: Struct) -> int:
     end: int = (board.height + 1) * board.stride
     return end
 
 
-@compiled
+@inlined
 def neighbours(board: Struct, cell: int) -> tuple[int, int, int, int]:
     return cell - board.stride, cell - 1, cell + 1, cell + board.stride
 
 
-@compiled
+@inlined
 def has_stone(board: Struct, cell: int) -> bool:
     return bool(BLACK <= board.color[cell] <= WHITE)
 
 
-@compiled
+@inlined
 def liberties_at(board: Struct, cell: int) -> int:
     count: int = board.liberty_count[board.leader[cell]]
     return count
@@ -84,9 +83,7 @@ def liberties_at(board: Struct, cell: int) -> int:
 def write(board: Struct, history: Array, cell: int, color: int) -> None:
     """Set one point, capturing nothing. Counts are stale until `recount`."""
     if board.color[cell] != color:
-        change = history[board.history_length]
-        change.cell, change.color = cell, board.color[cell]
-        board.history_length += 1
+        _remember(board, history, cell)
         _set_color(board, cell, color)
 
 
@@ -102,8 +99,12 @@ def rewind(board: Struct, history: Array, length: int) -> None:
 @compiled
 def play(board: Struct, history: Array, cell: int, color: int) -> int:
     """Carry out a move as FF[4] defines it, and return how many stones it lifted."""
-    write(board, history, cell, color)
     recount(board)
+    if board.color[cell] == EMPTY:
+        _add_stone(board, history, cell, color)
+    else:
+        write(board, history, cell, color)
+        recount(board)
     lifted = 0
     for neighbour in neighbours(board, cell):
         if board.color[neighbour] == BLACK + WHITE - color and liberties_at(board, neighbour) == 0:
@@ -152,7 +153,7 @@ def flood(board: Struct, start: int) -> int:
     for index in range(stones):
         board.leader[board.flooded[index]] = leader
     board.stone_count[leader], board.liberty_count[leader] = stones, liberties
-    board.last_stone[leader], board.last_liberty[leader] = last_stone, last_liberty
+    board.last_stone, board.a_liberty = last_stone, last_liberty
     return leader
 
 
@@ -166,7 +167,7 @@ def copy_matrix(board: Struct, matrices: Array, start: int) -> int:
     return start
 
 
-@compiled
+@inlined
 def _with_neighbours(board: Struct, cell: int) -> tuple[int, int, int, int, int]:
     return cell, cell - board.stride, cell - 1, cell + 1, cell + board.stride
 
@@ -185,6 +186,30 @@ def _set_color(board: Struct, cell: int, color: int) -> None:
         board.written_count += 1
 
 
+@inlined
+def _add_stone(board: Struct, history: Array, cell: int, color: int) -> None:
+    """The common move: each opposing neighbour just loses a liberty, and needs no flood."""
+    board.latest_stamp += 1
+    for neighbour in neighbours(board, cell):
+        leader = board.leader[neighbour]
+        if board.counted[leader] and board.stamp[leader] != board.latest_stamp:
+            board.stamp[leader] = board.latest_stamp
+            _tally(board, leader, False)
+            if board.color[leader] != color:
+                board.liberty_count[leader] -= 1
+                _tally(board, leader, True)
+    _remember(board, history, cell)
+    board.color[cell] = color
+    _tally(board, flood(board, cell), True)
+
+
+@inlined
+def _remember(board: Struct, history: Array, cell: int) -> None:
+    change = history[board.history_length]
+    change.cell, change.color = cell, board.color[cell]
+    board.history_length += 1
+
+
 @compiled
 def _lift(board: Struct, history: Array, start: int) -> int:
     stones: int = board.stone_count[flood(board, start)]
@@ -196,7 +221,7 @@ def _lift(board: Struct, history: Array, start: int) -> int:
     return stones
 
 
-@compiled
+@inlined
 def _tally(board: Struct, leader: int, counted: bool) -> None:
     """Add a group to the totals, or take it out of them."""
     color, sign = board.color[leader], 1 if counted else -1

@@ -40,7 +40,7 @@ def append_check(checks: Checks, board: Struct, cell: int) -> bool:
         return False
     leader = flood(board, cell)
     # Reading the stamps in board order yields both lists sorted.
-    for near in range(leader - board.stride, board.last_stone[leader] + board.stride + 1):
+    for near in range(leader - board.stride, board.last_stone + board.stride + 1):
         if board.stamp[near] != board.latest_stamp:
             continue
         if board.color[near] == EMPTY:

@@ -10,7 +10,7 @@ from sgfscan.go.ataris import ATARI, TRACKER, follow_ataris
 from sgfscan.go.checks import Checks, append_check, new_checks
 from sgfscan.go.groups import RUNS, end_runs, update_runs
 from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
-from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
+from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, kernel, new_struct, struct
 from sgfscan.limits import MAX_GAME_OUTPUT_CELLS
 from sgfscan.steps import BLACK, EMPTY, IS_MOVE, WHITE
 
@@ -96,7 +96,7 @@ def _replay(
     return True
 
 
-@compiled
+@inlined
 def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, position: Struct) -> None:
     cell = lifted = 0
     for index in range(node.first_step, node.end_step):
@@ -127,7 +127,7 @@ def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, positi
         position.self_atari = not position.ko_capture
 
 
-@compiled
+@inlined
 def _observe(state: Struct, node: Struct, position: Struct, probes: Array, result: Replay) -> bool:
     board, fits = state.board, True
     if state.wants_ataris and node.on_main_line:

@@ -27,7 +27,7 @@ def brackets(board: Struct, cell: int, step: int, color: int) -> bool:
 
 @compiled
 def stands(board: Struct, cell: int, step: int, color: int) -> bool:
-    """Whether the stone at `cell` lies in a winning line that, if that matters, no capture breaks."""
+    """Whether the stone lies in a winning line; under Ninuki, one that no capture breaks."""
     if not wins_along(board, cell, step, color):
         return False
     if not board.rules.captures_break_lines:

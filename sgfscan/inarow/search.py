@@ -4,7 +4,7 @@ Depth counts the attacker's free moves before the closing series of fours, so de
 by continuous fours alone. Threes are searched by iterative deepening.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ WIN, NONE, UNKNOWN, TOO_DEEP = range(4)
 
 _MAX_PLY = 200
 # Numba would compile the recursion again for a literal 0, and then cannot cache it.
-_ZERO = np.int64(0)
+_ZERO: Any = np.int64(0)
 _MEMORY = 1 << 17
 _KEYS = np.random.default_rng(0).integers(1, 2**62, (3, CELLS))
 _LIST = ("i8", CELLS)

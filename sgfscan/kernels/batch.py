@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgfscan.kernels.compiler import Array, compiled, kernel, struct
+from sgfscan.kernels.compiler import Array, inlined, kernel, struct
 from sgfscan.options import Selection
 from sgfscan.records.record import Record
 from sgfscan.steps import (
@@ -101,7 +101,7 @@ def _selected(nodes: Array, at: Selection) -> Array:
     return wanted & nodes["ends_move_number"]
 
 
-@compiled
+@inlined
 def unpack_step(step: int) -> tuple[int, int, int]:
     """Colour, row and column; the last two are -1 for a step that names no point."""
     color = step >> COLOR_SHIFT & 3

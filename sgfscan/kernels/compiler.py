@@ -47,6 +47,12 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """As `compiled`, for small functions in hot loops. Inlining all would triple compile time."""
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Callable[P, R], numba.njit(**options)(function))
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls, and cache it on disk with all that it calls."""
     folder = _cache_folder()

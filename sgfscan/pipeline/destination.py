@@ -96,7 +96,7 @@ def _own_manifest(store: Store) -> Manifest | None:
     if strangers:
         more = f" and {len(strangers) - 3} more" if len(strangers) > 3 else ""
         raise ScanError(
-            f"{store.name} holds files that sgfscan's scan did not write ({', '.join(strangers[:3])}"
+            f"{store.name} holds files that a scan did not write ({', '.join(strangers[:3])}"
             f"{more}). Move them, or choose a new or empty folder for OUT"
         )
     return manifest

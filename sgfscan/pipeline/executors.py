@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from concurrent.futures import BrokenExecutor, Executor, Future
 
 from sgfscan.errors import ScanError
-from sgfscan.pipeline.task import Outcome, Task, run_task
+from sgfscan.pipeline.task import Outcome, Task, load_for_good, run_task
 
 
 class Workers:
@@ -17,7 +17,12 @@ class Workers:
     # How many shards may be under way or waiting to be committed.
     window = 1
 
+    def __init__(self, owns_process: bool) -> None:
+        self._owns_process = owns_process
+
     def submit(self, task: Task) -> "Future[Outcome]":
+        if self._owns_process:
+            load_for_good()
         future: Future[Outcome] = Future()
         future.set_result(run_task(task))
         return future
@@ -110,3 +115,4 @@ def _start_worker(scan_pid: int) -> None:
     # On Windows a launcher may stand between the scan and its workers.
     if os.name == "posix":
         threading.Thread(target=exit_with_the_scan, daemon=True).start()
+    load_for_good()

@@ -1,10 +1,8 @@
 """Scan one shard: read its records, analyse them in batches, and stage a part for each table."""
 
-import gc
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sgfscan.kernels.batch import OutputTooLarge
@@ -25,6 +23,7 @@ from sgfscan.tables.parts import StagedParts
 # Steps in a batch. Checking every stone makes about a hundred rows of each.
 _BATCH_STEPS = 60_000
 _BATCH_STEPS_FOR_EVERY_STONE = 1_000
+_GROUP_BYTES = 200_000
 _BATCH_ENTRIES = 5_000
 
 
@@ -41,10 +40,8 @@ _Entry = tuple[Record | Skipped, _Tally]
 def scan_shard(task: Task) -> Outcome:
     announce_compiling.set(task.announce_compiling)
     store = Store(task.report_place)
-    with _collector_paused(), StagedParts(store, task.options.format) as parts:
-        shard = _Shard(task, store, parts)
-        tallies = [shard.read(work) for work in task.work]
-        shard.flush()
+    with StagedParts(store, task.options.format) as parts:
+        tallies = _Shard(task, store, parts).run()
     files = [
         FileEntry(
             work.file.source,
@@ -59,18 +56,6 @@ def scan_shard(task: Task) -> Outcome:
     return Outcome(parts.paths, parts.rows, files)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes millions of short-lived containers and no cycles, so collecting is waste."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class _Shard:
     def __init__(self, task: Task, store: Store, parts: StagedParts) -> None:
         self._task, self._options, self._store, self._parts = task, task.options, store, parts
@@ -82,19 +67,34 @@ class _Shard:
         every_stone = task.options.every_stone
         self._batch_steps = _BATCH_STEPS_FOR_EVERY_STONE if every_stone else _BATCH_STEPS
 
-    def read(self, work: Work) -> _Tally:
-        tally = _Tally()
-        for item in self._items(work):
-            if isinstance(item, PassedOver):
-                tally.counts[f"passed_over:{item.label}"] += 1
-            else:
-                self._add(self._read_piece(item) if isinstance(item, Piece) else item, tally)
+    def run(self) -> list[_Tally]:
+        """One tally for each of the task's files."""
+        tallies = [_Tally() for _ in self._task.work]
+        for group in self._cut_in_groups(tallies):
+            for item, tally in group:
+                if isinstance(item, PassedOver):
+                    tally.counts[f"passed_over:{item.label}"] += 1
+                else:
+                    self._add(self._read_piece(item) if isinstance(item, Piece) else item, tally)
             if self._task.trail:
-                self.flush()
-                self._leave_trail((work.file.source, None))
-        return tally
+                self._flush()
+        self._flush()
+        return tallies
 
-    def flush(self) -> None:
+    def _cut_in_groups(self, tallies: list[_Tally]) -> Iterator[list[tuple[Item, _Tally]]]:
+        """Cutting many games and then parsing them is a tenth quicker than taking turns."""
+        group, size = [], 0
+        for work, tally in zip(self._task.work, tallies, strict=True):
+            for item in self._items(work):
+                group.append((item, tally))
+                size += item.size if isinstance(item, Piece) else 100
+                if size > _GROUP_BYTES or self._task.trail:
+                    yield group
+                    group, size = [], 0
+                    self._leave_trail((work.file.source, None))
+        yield group
+
+    def _flush(self) -> None:
         entries = self._analysed(self._waiting)
         self._waiting, self._waiting_steps = [], 0
         rows: list[ProblemRow] = []
@@ -137,12 +137,12 @@ class _Shard:
     def _add(self, entry: Record | Skipped, tally: _Tally) -> None:
         if isinstance(entry, Record):
             if entry.game_type != self._waiting_type:
-                self.flush()
+                self._flush()
             self._waiting_type = entry.game_type
             self._waiting_steps += len(entry.tree.steps)
         self._waiting.append((entry, tally))
         if self._waiting_steps >= self._batch_steps or len(self._waiting) >= _BATCH_ENTRIES:
-            self.flush()
+            self._flush()
 
     def _analysed(self, entries: list[_Entry]) -> list[_Entry]:
         """Write the records' rows. A record with too many of them comes back as skipped."""

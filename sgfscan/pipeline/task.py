@@ -1,6 +1,11 @@
 """What travels between the scan and its workers."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from sgfscan.options import Options
@@ -46,7 +51,28 @@ class Outcome(NamedTuple):
 
 def run_task(task: Task) -> Outcome:
     """The one function that every executor runs."""
-    # Imported here so that the scan's own process need not load Numba or pandas.
-    from sgfscan.pipeline.shard import scan_shard
+    with _collector_paused():
+        # Imported here so that the scan's own process need not load Numba or pandas.
+        from sgfscan.pipeline.shard import scan_shard
 
-    return scan_shard(task)
+        return scan_shard(task)
+
+
+@cache
+def load_for_good() -> None:
+    """Import the heavy modules, and spare the collector from ever going over their objects."""
+    with _collector_paused():
+        import_module("sgfscan.pipeline.shard")
+        gc.freeze()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes millions of short-lived containers and no cycles, so collecting is waste."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -51,6 +51,8 @@ class Settings:
     prune: bool = False
     on_progress: Callable[[Progress], None] | None = None
     announce_compiling: bool = False
+    # True on the command line, where no caller shares the process.
+    owns_process: bool = False
 
 
 class Summary(NamedTuple):
@@ -198,7 +200,7 @@ class _Update:
             return GivenExecutor(executor, jobs), tasks
         if worth_a_pool and jobs > 1:
             return self._stack.enter_context(closing(LocalPool(jobs))), tasks
-        return Workers(), tasks
+        return Workers(self._settings.owns_process), tasks
 
     def _finish(self, passed_over: Counter[str]) -> Manifest:
         contents = self._contents
@@ -224,8 +226,8 @@ class _Update:
             manifest.write(self._store)
         if unfinished:
             raise ScanError(
-                f"the report stays unfinished: an earlier scan stopped while reading {unfinished[0]}, "
-                "which cannot be read now. Bring it back and scan again, or give it up with --prune"
+                f"the report stays unfinished: an earlier scan stopped in {unfinished[0]}, "
+                "which cannot be read now. Bring it back and scan again, or drop it with --prune"
             )
         return manifest
 

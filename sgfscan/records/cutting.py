@@ -163,7 +163,7 @@ def _find_start(scanner: Scanner, origin: int, previous: Piece | None) -> int | 
 
 
 def _is_variation(scanner: Scanner, at: int, previous: Piece | None) -> bool:
-    """Whether a tree is a branch of a game whose start is lost, rather than a game with no header."""
+    """Whether a tree is a branch of a game whose start is lost, not a game with no header."""
     data = scanner.data
     if not syntax.MOVE_NODE.match(data, at) or data[at] != ord("("):
         return False

@@ -31,6 +31,8 @@ _CHARSET = re.compile(rb"(?<![A-Za-z])C[a-z]*A[a-z]*\s*\[\s*([\w.: -]{1,40}?)\s*
 _VALID_BY_CHANCE = re.compile(
     r"(?<=\ufffd)[\x80-\u07ff]{1,2}(?![\x80-\u07ff])|(?<![\x80-\u07ff])[\x80-\u07ff]{1,2}(?=\ufffd)"
 )
+_TWO_BYTE_LEAD = re.compile(rb"[\xc2-\xdf]")
+_REPLACEMENT_MARK = "\ufffd".encode()
 _ASCII = bytes(range(128))
 _TWO_WIDE_CHARACTERS = re.compile(rb"(?:[\xe0-\xef][\x80-\xbf]{2}){2}")
 
@@ -64,7 +66,7 @@ def as_ascii_compatible(chunks: Chunks, encoding: str | None) -> tuple[str | Non
 def decode_game(raw: bytes, marked: str | None, chosen: str | None) -> Decoded:
     """In order: a byte order mark, `--encoding`, `CA` if it fits, UTF-8, a guess, Latin-1."""
     if marked not in (None, "utf-8"):
-        return Decoded(raw, str(marked), _damage(str(marked), raw.count("\ufffd".encode())))
+        return Decoded(raw, str(marked), _damage(str(marked), raw.count(_REPLACEMENT_MARK)))
     if raw.isascii() and b"\x1b" not in raw:
         return Decoded(raw, "utf-8")
     as_utf8, valid_share = _read_as_utf8(raw)
@@ -102,13 +104,16 @@ def decode_game(raw: bytes, marked: str | None, chosen: str | None) -> Decoded:
 
 def _read_as_utf8(raw: bytes) -> tuple[Decoded, float]:
     """The reading, and the share of the non-ASCII bytes that are valid UTF-8."""
-    lost = len(raw) - len(raw.decode("utf-8", "ignore").encode())
-    if not lost:
-        return Decoded(raw, "utf-8"), 1
     text = raw.decode("utf-8", "replace")
-    decoded = Decoded(text.encode(), "utf-8", _damage("utf-8", text.count("\ufffd")))
-    lost += 2 * sum(map(len, _VALID_BY_CHANCE.findall(text)))
-    return decoded, 1 - lost / len(raw.translate(None, _ASCII))
+    utf8 = text.encode()
+    if utf8 == raw:
+        return Decoded(raw, "utf-8"), 1
+    marks = text.count("\ufffd")
+    beyond_ascii = utf8.translate(None, _ASCII)
+    valid = len(beyond_ascii) - 3 * (marks - raw.count(_REPLACEMENT_MARK))
+    if _TWO_BYTE_LEAD.search(beyond_ascii):
+        valid -= 2 * sum(map(len, _VALID_BY_CHANCE.findall(text)))
+    return Decoded(utf8, "utf-8", _damage("utf-8", marks)), valid / len(raw.translate(None, _ASCII))
 
 
 def _read_as(raw: bytes, encoding: str) -> Decoded:
@@ -123,6 +128,7 @@ def _is_mostly_intact(decoded: Decoded) -> bool:
     return text.count("\ufffd") * 10 <= beyond_ascii
 
 
+@lru_cache(maxsize=256)
 def _damage(encoding: str, marks: int) -> tuple[Problem, ...]:
     if not marks:
         return ()

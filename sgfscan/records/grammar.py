@@ -8,7 +8,7 @@ from sgfmill import sgf_grammar
 
 from sgfscan.limits import MAX_GAME_NODES
 from sgfscan.problems import UnusableRecord
-from sgfscan.records.syntax import STRICT_VALUE
+from sgfscan.records.syntax import TOO_MANY_NODES
 
 # Raw values by property name.
 Node = dict[str, list[bytes]]
@@ -18,7 +18,7 @@ _NEEDS_UNESCAPING = re.compile(rb"[\\\t-\r]")
 
 
 def parse(text: bytes) -> ParsedTree:
-    if len(text) > MAX_GAME_NODES and STRICT_VALUE.sub(b"", text).count(b";") > MAX_GAME_NODES:
+    if len(text) > MAX_GAME_NODES and TOO_MANY_NODES.match(text):
         raise UnusableRecord("too_large", f"the game has over {MAX_GAME_NODES:,} nodes; skipped")
     try:
         return sgf_grammar.parse_sgf_game(text)

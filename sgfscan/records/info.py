@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from itertools import filterfalse
+from itertools import chain
 from typing import TypeVar
 
 from sgfscan.problems import Problem, excerpt
@@ -39,8 +39,8 @@ def gather_properties(main_line: list[Node]) -> Properties:
         for name, values in main_line[0].items()
         if name not in _NOT_GAME_INFO
     }
-    for node in filterfalse(_GAME_INFO.isdisjoint, main_line[1:]):
-        for name, values in node.items():
+    if not _GAME_INFO.isdisjoint(set().union(*main_line[1:])):
+        for name, values in chain.from_iterable(map(dict.items, main_line[1:])):
             if name in _GAME_INFO:
                 properties.setdefault(name, []).extend(map(simple_text, values))
     return properties

@@ -24,6 +24,8 @@ _NODE_ON_NEW_LINE = re.compile(rb"\][ \t]*+[\r\n]\s*+;")
 _BARE_TREE = re.compile(rb"\s*+(\()\s*+;\s*+[BW]\[")
 _STUMP = re.compile(rb"[A-Za-z]*+\s*+")
 _UNESCAPED = re.compile(rb"(\\.)|\]|\\", re.DOTALL)
+_ROOT_START = re.compile(rb"\(\s*+;\s*+(?:GM|FF|SZ|CA|AP|PB|PW|EV)\[")
+_MANY_VARIATIONS = 100_000
 _TOKEN_PROPERTIES = {b"B", b"W", b"AB", b"AW", b"AE", b"SZ", b"GM", b"FF"}
 
 
@@ -58,7 +60,7 @@ class Scanner:
     def scan(self, start: int) -> ScannedGame:
         data = self.data
         self._start, self._depth = start, 1
-        self._has_variations = self._variations_start_lines = False
+        self._variations, self._variations_start_lines = 0, False
         self._edits: list[tuple[int, int, bytes]] = []
         self._faults: dict[tuple[str, str], tuple[int, int]] = {}
         self._cut = False
@@ -94,10 +96,23 @@ class Scanner:
         if self._starts_next_game(at):
             self._cut = True
             return at
+        self._variations += 1
+        if self._variations == _MANY_VARIATIONS and (end := self._end_if_too_large(at)):
+            self._depth = 0
+            return end
         self._depth += 1
-        self._has_variations = True
         self._variations_start_lines = syntax.starts_line(self.data, at)
         return self._first_node(at + 1)
+
+    def _end_if_too_large(self, at: int) -> int | None:
+        """A game that will be refused for its nodes needs no careful walk, only its end."""
+        depth = self._depth
+        while depth and (paren := syntax.NEXT_PAREN.match(self.data, at)):
+            at = paren.end()
+            depth += 1 if paren[1] == b"(" else -1
+        # A cut game followed by a million nodes of other games must not pass for one game.
+        is_whole = depth == 0 or not _ROOT_START.search(self.data, self._start + 1, at)
+        return at if is_whole and syntax.TOO_MANY_NODES.match(self.data, self._start, at) else None
 
     def _close(self, at: int) -> int:
         """Pass a `)`, and those that follow it. Only a parenthesis may come after a kept one."""
@@ -135,7 +150,7 @@ class Scanner:
                 return True
             return alternates and _NODE_ON_NEW_LINE.search(data, recent, at) is not None
         tree = self._depth == 1 and _BARE_TREE.match(data, at + 1)
-        if not tree or not (self._has_variations or syntax.HEADER_NODE.match(data, self._start)):
+        if not tree or not (self._variations or syntax.HEADER_NODE.match(data, self._start)):
             return False
         if syntax.starts_line(data, tree.start(1)) and not self._variations_start_lines:
             return False
@@ -205,13 +220,13 @@ class Scanner:
                 if at == first_value:
                     del self._edits[edits_before:]
                     at = start.start()
-                self._edits.append((at, end.index, b""))
-                at = end.index
+                self._edits.append((at, end.at, b""))
+                at = end.at
                 break
-            if not syntax.STRICT_VALUE.fullmatch(data, at, end.index + 1):
-                escaped = _UNESCAPED.sub(lambda m: m[1] or b"\\" + m[0], data[at + 1 : end.index])
-                self._edit(at + 1, end.index, escaped, "escaped a ']' or '\\' inside a value")
-            at = end_of(_BLANK, data, end.index + 1)
+            if not syntax.STRICT_VALUE.fullmatch(data, at, end.at + 1):
+                escaped = _UNESCAPED.sub(lambda m: m[1] or b"\\" + m[0], data[at + 1 : end.at])
+                self._edit(at + 1, end.at, escaped, "escaped a ']' or '\\' inside a value")
+            at = end_of(_BLANK, data, end.at + 1)
         if not _VALID_NAME.fullmatch(name):
             del self._edits[edits_before:]
             self._edit(start.start(), at, b"", "dropped a property whose name is not valid")

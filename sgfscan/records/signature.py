@@ -2,7 +2,7 @@
 
 import hashlib
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby
 
 import numpy as np
 import numpy.typing as npt
@@ -23,38 +23,30 @@ Steps = npt.NDArray[np.uint16]
 
 
 def signature(record: Record) -> str:
+    size = record.height, record.width
     steps = record.tree.steps[: record.tree.main_line_steps]
     steps = steps[steps != BLANK_NODE] & (ENDS_NODE - 1)
-    images = _symmetries(record.height, record.width)
-    if len(steps) and steps.min() < IS_MOVE:
-        turned = np.concatenate([_turned(run, images) for run in _runs(steps)], axis=1)
-    else:
-        turned = images[steps].T
-    written = turned.astype("<u2").tobytes()
-    length = len(written) // len(turned)
-    least = min(written[index * length : (index + 1) * length] for index in range(len(turned)))
-    return hashlib.blake2b(bytes([record.height, record.width]) + least, digest_size=16).hexdigest()
+    setups = (steps < IS_MOVE).nonzero()[0].tolist()
+    images, done = [], 0
+    # A run of setup steps is one whose indices rise together with their count.
+    for _, run in groupby(enumerate(setups), lambda pair: pair[1] - pair[0]):
+        indices = [index for _, index in run]
+        setup = steps[indices[0] : indices[-1] + 1].tobytes()
+        images.append(_symmetries(*size).take(steps[done : indices[0]], axis=0))
+        images.append(_setup_images(setup, size, on_empty_board=indices[0] == 0))
+        done = indices[-1] + 1
+    images.append(_symmetries(*size).take(steps[done:], axis=0))
+    least = min(map(np.ndarray.tobytes, np.concatenate(images, dtype="<u2").T.copy()))
+    return hashlib.blake2b(bytes(size) + least, digest_size=16).hexdigest()
 
 
-def _runs(steps: Steps) -> list[Steps]:
-    """Split into runs of moves and runs of setup, the latter reduced to their net effect."""
-    is_move = steps >= IS_MOVE
-    edges = [0, *(np.flatnonzero(is_move[1:] != is_move[:-1]) + 1).tolist(), len(steps)]
-    runs = [steps[start:end] for start, end in pairwise(edges)]
-    for index, run in enumerate(runs):
-        if run[0] < IS_MOVE:
-            last = {step & POINT_MASK: step for step in run.tolist()}
-            last.pop(NOWHERE, None)
-            # Erasing does nothing on the empty board.
-            kept = [step for step in last.values() if index or step >> COLOR_SHIFT]
-            runs[index] = np.array(kept, np.uint16)
-    return runs
-
-
-def _turned(run: Steps, images: Steps) -> Steps:
-    turned = images[run].T
-    # The order in which setup lists its points means nothing.
-    return np.sort(turned) if len(run) and run[0] < IS_MOVE else turned
+@lru_cache(maxsize=32)
+def _setup_images(setup: bytes, size: tuple[int, int], on_empty_board: bool) -> Steps:
+    """Only the net effect counts, not the points' order. Cached, since handicaps recur."""
+    last = {step & POINT_MASK: step for step in np.frombuffer(setup, np.uint16).tolist()}
+    last.pop(NOWHERE, None)
+    kept = [step for step in last.values() if step >> COLOR_SHIFT or not on_empty_board]
+    return np.sort(_symmetries(*size)[kept], axis=0)
 
 
 @lru_cache(maxsize=16)

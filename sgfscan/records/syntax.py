@@ -2,7 +2,7 @@
 
 import re
 
-from sgfscan.limits import MIB
+from sgfscan.limits import MAX_GAME_NODES, MIB
 
 # How far any decision may look ahead. It keeps time linear, and results independent of buffering.
 REACH = MIB
@@ -25,13 +25,16 @@ AFTER_VALUE = re.compile(rb"\s*+\[|" + _NEXT)
 # byte of a character followed by the real end.
 _PLAIN_VALUE = rb"\[(?:[^\\\[\]]++|(?<![\x80-\xff])(?:\\.|\[[^\\\[\]]*+\\\])|\\[^\]])*+\]"
 CLEAN_RUN = re.compile(
-    rb"(?:;[BW]\[[a-z][a-z]\]|\s++|;|%s\s*+(?:%s\s*+)++(?=[A-Z]{1,2}\[|;[BW]\[|%s))*+"
+    rb"(?:;[BW]\[[a-z][a-z]\]|;[BW]\[\]|\s++|;|%s\s*+(?:%s\s*+)++(?=[A-Z]{1,2}\[|;[BW]\[|%s))*+"
     % (IDENT, _PLAIN_VALUE, _NEXT),
     re.DOTALL,
 )
 
 STRICT_VALUE = re.compile(rb"\[(?:[^\\\]]++|\\.)*+\]", re.DOTALL)
 NEXT_PAREN = re.compile(rb"(?:[^\[()]++|%s)*+([()])" % STRICT_VALUE.pattern, re.DOTALL)
+TOO_MANY_NODES = re.compile(
+    rb"(?:(?:[^\[;]++|%s)*+;){%d}+" % (STRICT_VALUE.pattern, MAX_GAME_NODES + 1), re.DOTALL
+)
 
 _LOOSE_VALUE = rb"\[(?:[^\\\[\]]++|\\.|\[[^\[\]]*+\])*+\]"
 

@@ -17,7 +17,7 @@ _MOST_QUOTED_GAMES = 8
 
 class ValueEnd(NamedTuple):
     # Of the closing `]`; or, if the value is cut off, of whatever follows the cut.
-    index: int
+    at: int
     closed: bool
 
 

@@ -33,7 +33,7 @@ STYLE: Any = {
     "legend.frameon": False,
     "svg.hashsalt": "sgfscan",
 }
-_MOST_TICK_LABELS = 12
+_MOST_TICK_LABELS = 20
 
 
 def in_style() -> Any:
@@ -66,7 +66,7 @@ def rate_points(
         axes.errorbar(shifted, rows[column], errors, fmt="o", markersize=4, color=color, label=name)
     if labels:
         every = -(-len(labels) // _MOST_TICK_LABELS)
-        axes.set_xticks(x[::every], labels[::every])
+        axes.set_xticks(x[::every], labels[::every], fontsize=8 if len(labels) > 8 else None)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
         axes.ticklabel_format(axis="x", useOffset=False)
@@ -106,7 +106,7 @@ def stacked_shares(
             ink = _TEXT if color in (GREY, GOLD) else "white"
             axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=9)
             left = left + shares[column].to_numpy()
-    _legend(axes, 3)
+    _legend(axes, 4 if max(map(len, counts.columns)) < 10 else 2)
     return _data_url(axes)
 
 
@@ -118,7 +118,18 @@ def liberty_bars(shares: pd.Series, most: int = 12) -> str:
         pooled.index, [f"{count}+" if count == most else str(count) for count in pooled.index]
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    return _data_url(axes)
+
+
+def line_bars(counts: Any) -> str:
+    """A heat map's mean on each line from the edge."""
+    rows, columns = np.indices(counts.shape)
+    lines = 1 + np.min([rows, columns, rows[::-1], columns[:, ::-1]], axis=0).ravel()
+    means = pd.Series(counts.ravel()).groupby(lines).mean()
+    axes = _axes("line, from the edge", "ataris for each point", height=5.4)
+    axes.bar(means.index, means, color=BLUE)
+    axes.xaxis.set_major_locator(MaxNLocator(13, integer=True, min_n_ticks=1))
+    axes.set_xlim(0.4, len(means) + 0.6)
     return _data_url(axes)
 
 
@@ -131,7 +142,7 @@ def board_heat_map(counts: Any) -> str:
     axes.vlines(range(width), 0, height - 1, INK, linewidth=0.5, zorder=1)
     for row, column in star_points(height, width):
         axes.add_patch(Circle((column, row), 0.1, color=INK, zorder=3))
-    rows, columns = np.nonzero(counts)
+    rows, columns = (indices.tolist() for indices in np.nonzero(counts))
     discs = PatchCollection(
         [Circle((c, r), 0.43) for r, c in zip(rows, columns, strict=True)], cmap="Blues", zorder=2
     )
@@ -151,10 +162,11 @@ def board_heat_map(counts: Any) -> str:
     return _data_url(axes)
 
 
-def _axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(5, 3.3), layout="constrained").subplots()
+def _axes(x_label: str, y_label: str, height: float = 3.3) -> Axes:
+    axes = Figure(figsize=(5, height), layout="constrained").subplots()
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.grid(axis="y")
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return axes
 
 

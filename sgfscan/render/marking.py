@@ -22,7 +22,8 @@ _THREATS = {
 
 
 def mark_ataris(diagram: Diagram) -> None:
-    board, checked = diagram.board.tolist(), set()
+    board = diagram.board.tolist()
+    checked: set[tuple[int, ...]] = set()
     for row, column in np.argwhere(diagram.board).tolist():
         if (row, column) in checked:
             continue

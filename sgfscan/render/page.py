@@ -26,7 +26,7 @@ def report(
     allow_unfinished: bool = False,
     **filters: Unpack[FilterArguments],
 ) -> None:
-    """Write a page of charts about one or more reports to `path`. The filters are those of `stats`."""
+    """Write a page of charts about one or more reports to `path`. Filters are as for `stats`."""
     reports = open_reports(out, allow_unfinished)
     sections, notes = {}, []
     with charts.in_style():

@@ -1,4 +1,4 @@
-"""What the report page shows for Go and for five-in-a-row games. A chart with no data is left out."""
+"""What the report page shows for each kind of game. A chart with no data is left out."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -36,11 +36,12 @@ def go_section(corpus: Corpus) -> dict[str, Any] | None:
     if not overall["games"]:
         return None
     maps = sorted(places.liberty_maps(corpus).values(), key=lambda counts: -counts.sum())
+    drawn = [counts for counts in maps[:_MOST_BOARDS] if counts.sum() >= maps[0].sum() / 50]
     return {
         "overall": overall,
         "rates": list(_rate_charts(corpus)) if overall["moves"] else [],
-        "maps": [_heat_map(counts) for counts in maps[:_MOST_BOARDS]],
-        "maps_left_out": len(maps[_MOST_BOARDS:]),
+        "maps": list(_place_charts(drawn)),
+        "maps_left_out": len(maps) - len(drawn),
         "groups": list(_group_charts(corpus)),
         "captures": [_capture(found) for found in places.largest_captures(corpus, _MOST_BOARDS)],
     }
@@ -59,7 +60,7 @@ def inarow_section(corpus: Corpus) -> dict[str, Any] | None:
             "first_player_win_share",
             "games won by Black",
         )
-        caption = "The board's winner, or else the record's; draws count as games. Lines are 95% intervals."
+        caption = "The board's winner, or else the record's. Draws count; lines are 95% intervals."
         shown.append(Chart("First-player win share", image, caption))
     endings = rows[[*ENDINGS, "undecided_on_board"]].set_axis(labels)
     endings.columns = [
@@ -85,11 +86,11 @@ def _rate_charts(corpus: Corpus) -> Iterator[Chart]:
         series = {"given_per_100_moves": "given", "suffered_per_100_moves": "suffered"}
         image = charts.rate_points(range(len(rows)), list(rows["rank"]), rows, series, "rank")
         if len(corpus.ranked_servers) > 1:
-            note += f" Rank scales differ, and these are pooled: {', '.join(sorted(corpus.ranked_servers))}."
+            note += f" Pools the rank scales of: {', '.join(sorted(corpus.ranked_servers))}."
         yield Chart(
             "By rank",
             image,
-            f"Ataris caused by the other side's move, per 100 of a player's own moves.{note}",
+            f"Ataris caused by an opponent, per 100 of a player's own moves.{note}",
         )
 
     rows, note = _known(corpus, "year")
@@ -103,7 +104,7 @@ def _rate_charts(corpus: Corpus) -> Iterator[Chart]:
 
 
 def _known(corpus: Corpus, key: str) -> tuple[pd.DataFrame, str]:
-    """The rows worth drawing, and a note on the rest. A few games' interval would dwarf all others."""
+    """The rows worth drawing, and a note on the rest, whose intervals would dwarf them."""
     rows = atari_figures(corpus, [key], _BAND_MOVES).dropna(subset=[key, _RATE])
     enough = rows["games"] >= _ENOUGH_GAMES
     if enough.all() or not enough.any():
@@ -111,11 +112,13 @@ def _known(corpus: Corpus, key: str) -> tuple[pd.DataFrame, str]:
     return rows[enough], f" Points with under {_ENOUGH_GAMES} games are not drawn."
 
 
-def _heat_map(counts: Any) -> Chart:
-    height, width = counts.shape
-    return Chart(
-        f"{width}x{height}", charts.board_heat_map(counts), counted(counts.sum(), "atari") + "."
-    )
+def _place_charts(maps: list[Any]) -> Iterator[Chart]:
+    for counts in maps:
+        height, width = counts.shape
+        caption = counted(counts.sum(), "atari") + "."
+        yield Chart(f"{width}x{height}", charts.board_heat_map(counts), caption)
+    if len(maps) == 1:
+        yield Chart("By line", charts.line_bars(maps[0]), "The map's mean on each line.")
 
 
 def _group_charts(corpus: Corpus) -> Iterator[Chart]:
@@ -125,7 +128,7 @@ def _group_charts(corpus: Corpus) -> Iterator[Chart]:
         image = charts.stacked_shares(
             outcomes, colors, "share of ataris", "stones when the atari began"
         )
-        caption = "Open ataris still stood when the game ended. A ladder is several escapes and one capture."
+        caption = "Open ataris stood to the end. A ladder is several escapes and one capture."
         yield Chart("Outcome by group size", image, caption)
     if all("groups" in report.tables for report in corpus.reports):
         shares = group_figures(corpus, [], "liberties").set_index("liberty_count")["share"]
@@ -148,9 +151,11 @@ def _capture(capture: places.Capture) -> dict[str, Any]:
     cell = move["row"], move["column"]
     facts["point"] = point_label(*cell, game["height"])
     if capture.before is not None:
-        board = np.where(capture.after, capture.after, capture.before)
+        board: Any = np.where(capture.after, capture.after, capture.before)
         board[cell] = move["color"]
-        lifted = dict.fromkeys(map(tuple, np.argwhere(board != capture.after).tolist()), Mark.CAPTURED)
+        lifted: Any = dict.fromkeys(
+            map(tuple, np.argwhere(board != capture.after).tolist()), Mark.CAPTURED
+        )
         diagram = Diagram(
             board, "go", cell, lifted, f"Move {move['move_number']} of {game['source']}"
         )

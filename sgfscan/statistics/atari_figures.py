@@ -117,7 +117,7 @@ class _Units:
         numbers = positions.numbers("move_number")
         is_first = np.diff(positions.slots, prepend=-1) != 0
         played = np.where(is_first, numbers, np.diff(numbers, prepend=0))
-        # Each move's position. A node with several moves ends in its own colour; Black's come first.
+        # Each move's position. In a node with several moves, Black's come first.
         of = np.repeat(np.arange(len(numbers)), played)
         moves_after = np.cumsum(played)[of] - 1 - np.arange(len(of))
         side = np.where(moves_after, 0, positions.numbers("color")[of] - 1) % self._side_count

@@ -63,7 +63,8 @@ class Corpus:
             if (at := report.manifest.options["at"]) != "all":
                 raise ReportError(
                     f"{report.name} was scanned with --at {at}, and these figures need every "
-                    f"position. Scan again with: sgfscan scan INPUT -o {report.name} --overwrite --at all"
+                    "position. Scan again with: "
+                    f"sgfscan scan INPUT -o {report.name} --overwrite --at all"
                 )
 
     def chunks(self, tables: Mapping[str, Sequence[str]]) -> Iterator[Chunk]:
@@ -107,7 +108,7 @@ class Corpus:
         by_rank = "rank" in keys or self.filters.uses_ranks
         if by_rank and "server" not in keys and len(self.ranked_servers) > 1:
             notes.append(
-                f"Ranks from several servers are pooled ({', '.join(sorted(self.ranked_servers))}), "
+                f"Ranks of several servers are pooled ({', '.join(sorted(self.ranked_servers))}), "
                 "and their scales differ; add --by server to keep them apart."
             )
         return notes

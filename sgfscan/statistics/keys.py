@@ -37,7 +37,7 @@ def checked_keys(by: str | Iterable[str] | None, allowed: Sequence[str]) -> list
 def key_columns(
     games: pd.DataFrame, keys: Sequence[str], slots: Array, sides: Array
 ) -> dict[str, Any]:
-    """The keys of units that belong to these games and, for per-side keys, to these sides (0, 1)."""
+    """The keys of units that belong to these games and, if per side, to these sides (0, 1)."""
     columns = {}
     for key in keys:
         if key in _OF_GAME:

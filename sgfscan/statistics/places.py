@@ -73,22 +73,23 @@ def largest_captures(corpus: Corpus, count: int) -> list[Capture]:
         best = sorted(found.values(), key=lambda capture: -capture.move["captured_stones"])
         found = {capture.game["signature"]: capture for capture in best[:count]}
 
-    if found and all("groups" in report.tables for report in corpus.reports):
-        for chunk in corpus.chunks(
-            {"groups": ["node", "last_node", "color", "connected_group_cells"]}
-        ):
-            for signature, capture in found.items():
-                is_it = (
-                    chunk.games[["source", "game", "signature"]]
-                    == [capture.game["source"], capture.game["game"], signature]
-                ).all(axis=1)
-                if is_it.any() and capture.before is None:
-                    before, after = (
-                        _board(chunk, is_it.argmax(), capture.move[n])
-                        for n in ("parent_node", "node")
-                    )
-                    found[signature] = capture._replace(before=before, after=after)
-    return list(found.values())
+    return _with_boards(corpus, list(found.values()))
+
+
+def _with_boards(corpus: Corpus, captures: list[Capture]) -> list[Capture]:
+    if not captures or not all("groups" in report.tables for report in corpus.reports):
+        return captures
+    key = ["source", "game", "signature"]
+    waiting = {tuple(capture.game[name] for name in key): n for n, capture in enumerate(captures)}
+    for chunk in corpus.chunks({"groups": ["node", "last_node", "color", "connected_group_cells"]}):
+        for slot, game in enumerate(chunk.games[key].itertuples(index=False, name=None)):
+            if (index := waiting.pop(game, None)) is not None:
+                move = captures[index].move
+                before, after = (_board(chunk, slot, move[n]) for n in ("parent_node", "node"))
+                captures[index] = captures[index]._replace(before=before, after=after)
+        if not waiting:
+            break
+    return captures
 
 
 def _board(chunk: Chunk, slot: int, node: int | None) -> Array:

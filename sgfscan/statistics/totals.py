@@ -20,7 +20,7 @@ class Totals:
             self._sums = [self.result()]
 
     def result(self, columns: Sequence[str] = ()) -> pd.DataFrame:
-        """`columns` are those to have if nothing was added. Without keys there is always one row."""
+        """`columns` are those to have if nothing was added. Without keys there is one row."""
         if self._sums:
             return sum_by(pd.concat(self._sums, ignore_index=True), self._keys)
         return pd.DataFrame(0, index=range(0 if self._keys else 1), columns=[*self._keys, *columns])

@@ -42,5 +42,8 @@ def problems_table(problems: Iterable[ProblemRow]) -> pa.Table:
 
 
 def _to_table(name: str, frame: pd.DataFrame) -> pa.Table:
-    table = pa.Table.from_pandas(frame, SCHEMAS[name], preserve_index=False, nthreads=1)
-    return table.replace_schema_metadata()
+    # Column by column, since `Table.from_pandas` spends most of its time on metadata.
+    schema = SCHEMAS[name]
+    columns = dict(zip(frame.columns, frame.to_numpy().T, strict=True))
+    arrays = [pa.array(columns[field.name], field.type) for field in schema]
+    return pa.Table.from_arrays(arrays, schema=schema)

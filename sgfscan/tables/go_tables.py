@@ -1,5 +1,6 @@
 """`positions`, `groups`, `stones` and `ataris`, from a replayed batch."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def ataris_table(batch: Batch, replay: Replay) -> pa.Table:
     return make_table("ataris", columns)
 
 
-GO_TABLES = {
+GO_TABLES: dict[str, Callable[[Batch, Replay], pa.Table]] = {
     "positions": positions_table,
     "groups": groups_table,
     "stones": stones_table,

@@ -1,5 +1,6 @@
 """`verdicts` and `threats`, from a replayed batch of five-in-a-row games."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def threats_table(batch: Batch, replay: Replay, options: Options) -> pa.Table:
     return make_table("threats", columns)
 
 
-INAROW_TABLES = {
+INAROW_TABLES: dict[str, Callable[[Batch, Replay, Options], pa.Table]] = {
     "verdicts": verdicts_table,
     "threats": threats_table,
     "boards": lambda batch, replay, _: boards_table(batch, replay.matrices),

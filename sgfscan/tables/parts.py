@@ -79,15 +79,25 @@ class StagedParts:
             file,
             schema,
             compression="zstd",
-            use_dictionary=[_leaf(field) for field in schema if field.name not in _ALL_DIFFERENT],
+            use_dictionary=[f.name for f in schema if _is_label(f)],
+            # Quicker to write than a dictionary, about as small, and known to every engine.
+            column_encoding=dict.fromkeys(_integer_leaves(schema), "DELTA_BINARY_PACKED"),
+            write_batch_size=1 << 16,
             write_statistics=_WITH_STATISTICS,
             # Without Arrow's own schema, text that was dictionary-encoded reads back as plain text.
             store_schema=False,
         )
 
 
-def _leaf(field: pa.Field) -> str:
-    return str(field.name + ".list.element" * 2 * pa.types.is_list(field.type))
+def _is_label(field: pa.Field) -> bool:
+    return (
+        field.type == TEXT or pa.types.is_dictionary(field.type)
+    ) and field.name not in _ALL_DIFFERENT
+
+
+def _integer_leaves(schema: pa.Schema) -> list[str]:
+    lists = [f"{f.name}.list.element.list.element" for f in schema if pa.types.is_list(f.type)]
+    return lists + [field.name for field in schema if pa.types.is_integer(field.type)]
 
 
 class _LeftOpen(io.RawIOBase):
