@@ -49,7 +49,8 @@ BREAKABLE = "..O.... ..X.... XXXX*.. ......."
 @pytest.mark.parametrize(
     ("diagram", "verdicts"),
     [
-        (".XX*XX.", dict.fromkeys(["freestyle", "standard", "caro", "renju", "pente", "ninuki"], BLACK_WINS) | {"connect6": GOES_ON}),
+        (".XX*XX.", dict.fromkeys(["freestyle", "standard", "caro", "renju"], BLACK_WINS)),
+        (".XX*XX.", {"pente": BLACK_WINS, "ninuki": BLACK_WINS, "connect6": GOES_ON}),
         (
             ".XXX*XX.",
             {
@@ -63,7 +64,8 @@ BREAKABLE = "..O.... ..X.... XXXX*.. ......."
         ("XX*XXO", {"caro": BLACK_WINS, "caro+ends=either": GOES_ON}),
         ("XX*XX.O", {"caro+ends=either": BLACK_WINS}),
         ("OXXX*XXO", {"caro+overline=win": BLACK_WINS}),
-        (THREE_THREE, {"renju": FORBIDDEN, "ninuki": FORBIDDEN, "freestyle+ban=33": FORBIDDEN, "freestyle+ban=44": GOES_ON}),
+        (THREE_THREE, {"renju": FORBIDDEN, "ninuki": FORBIDDEN}),
+        (THREE_THREE, {"freestyle+ban=33": FORBIDDEN, "freestyle+ban=44": GOES_ON}),
         (THREE_THREE.replace(".XX*", "OXX*"), {"renju": GOES_ON}),
         (FOUR_FOUR, {"renju": FORBIDDEN, "ninuki": GOES_ON, "freestyle+ban=44": FORBIDDEN}),
         ("X.X*X.X", {"renju": FORBIDDEN}),
@@ -227,7 +229,8 @@ def test_connect6_turns_and_points():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_psq(encoding):
-    text = "Piskvorky 4x3, 11:11, 0\r\n4,1,0\r\n\r\n1,3,25\r\nfirst.zip\r\nsecond.zip\r\n-1\r\n1,Group\r\n"
+    text = "Piskvorky 4x3, 11:11, 0\r\n4,1,0\r\n\r\n1,3,25\r\n"
+    text += "first.zip\r\nsecond.zip\r\n-1\r\n1,Group\r\n"
     write("in/0_1_2_2.psq", text.encode(encoding))
     write("in/game_2.psq", text.encode(encoding))
     tables = scan("in", tables="boards", at="final")

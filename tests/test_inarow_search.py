@@ -27,7 +27,7 @@ def solved(source, **options):
 
 
 def quiet_positions(rules, count, side, stones):
-    """Random boards on which nobody has five or can make it at once, mostly of the mover's stones."""
+    """Random boards on which nobody has five or can make it at once."""
     rng, texts = random.Random(rules), []
     while len(texts) < count:
         matrix, attacker = ((0,) * side,) * side, rng.choice([1, 2])
@@ -63,7 +63,9 @@ SOLVER = Solver(with_threes=True, budget=DEFAULT_BUDGET)
 
 
 def first_winning_move(matrix, attacker, rules):
-    line = SOLVER.solve(encode_rules([parse_rules(rules)])[0], np.array(matrix, np.int8), attacker).line
+    line = SOLVER.solve(
+        encode_rules([parse_rules(rules)])[0], np.array(matrix, np.int8), attacker
+    ).line
     return divmod(int(line[0]), len(matrix[0])) if len(line) else None
 
 

@@ -14,9 +14,10 @@ GAME = simple_game(0).encode()
         ([GAME, b"(;C[", *[b"x" * 2**20] * 20, b"])", GAME], [0], "the rest of this source"),
         ([GAME, *[b"x" * 2**20] * 20, GAME], [0], "no game in 16 MiB"),
         ([GAME, b"(", b";" * 3_000_000, b")", GAME], [0, 2], "1,000,000 nodes"),
+        ([GAME, b"(;", b"(;;;;;;;;;;)" * 100_001, b")", GAME], [0, 2], "1,000,000 nodes"),
         ([GAME, b"(;SZ[52]", b";AB[aa:ZZ]" * 2000, b")", GAME], [0, 2], "4,000,000 points"),
     ],
-    ids=["bytes", "no game", "nodes", "points"],
+    ids=["bytes", "no game", "nodes", "variations", "points"],
 )
 def test_a_limit_costs_only_its_source(parts, games, said):
     write("in/a.sgf.gz", gzip.compress(b"".join(parts), 1))

@@ -16,8 +16,6 @@ from sgfscan.points import point_label
 from tests.support.scans import rows, scan
 from tests.support.shared import DATA, shared_file
 
-pytestmark = pytest.mark.xdist_group("real")
-
 
 @pytest.fixture(scope="module")
 def expected():

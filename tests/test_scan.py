@@ -39,7 +39,7 @@ def test_summary_and_exit_status():
     assert (result.exit_code, result.stdout) == (0, "")
     assert result.stderr.splitlines()[-6:] == [
         "1 game from 2 files: 4 positions, 2 (50.0%) with a group in atari.",
-        "--stone found no stone 1 time; those have no row.",
+        "--stone found no stone 1 time; no rows there.",
         "Skipped: 1 unsupported_game.",
         "Passed over for their extension: 1 file (1 .ngf).",
         "Formats that sgfscan does not read: 1 NGF (WBaduk).",

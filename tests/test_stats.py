@@ -46,7 +46,8 @@ def test_overall():
     assert stats() == [
         pytest.approx(
             {
-                "games": 3, "moves": 12, "positions": 13, "atari_position_share": 8 / 13, "ataris": 6,
+                "games": 3, "moves": 12, "positions": 13,
+                "atari_position_share": 8 / 13, "ataris": 6,
                 "ataris_per_100_moves": 100 * rate,
                 "ataris_per_100_moves_low": 100 * max(rate - margin, 0),
                 "ataris_per_100_moves_high": 100 * (rate + margin),

@@ -103,7 +103,7 @@ COMMENTS = ["", "C[plain]", r"C[a [2k\]: hi :) (ok)]", r"C[(;GM[1\]SZ[9\];B[aa\]
 def valid_game(rng, name):
     def line(depth):
         text = "".join(
-            f";{'BW'[n % 2]}[{rng.choice('abcdefghi')}{rng.choice('abcdefghi')}]{rng.choice(COMMENTS)}"
+            f";{'BW'[n % 2]}[{''.join(rng.choices('abcdefghi', k=2))}]{rng.choice(COMMENTS)}"
             for n in range(rng.randint(1, 5))
         )
         branches = rng.choice([0, 0, 2, 3]) if depth else 0

@@ -83,7 +83,7 @@ def wins_by_fours(board, attacker, rules):
 
 @cache
 def wins_outright(board, attacker, rules, suggest):
-    """Whether the suggested moves win against every allowed reply. Nothing else is taken on trust."""
+    """Whether the suggested moves win against every allowed reply."""
     if winning_cells(board, attacker, rules):
         return True
     move = suggest(board, attacker, rules)
