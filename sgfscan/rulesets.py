@@ -111,7 +111,9 @@ def rules_from_record(written: str) -> RuleSet | None:
             return parse_rules(text)
         except InputError:
             continue
-    return None
+    # A longer description that names one set, such as "Renju (RIF)".
+    named = re.findall(r"\b(?:freestyle|caro|renju|pente|connect6)\b", written.lower())
+    return parse_rules(named[0]) if len(set(named)) == 1 and "+" not in written else None
 
 
 def _base_rules(name: str) -> RuleSet:

@@ -35,7 +35,7 @@ def first_cells(text):
     return [
         name
         for cell in re.findall(r"^\|([^|]*)", text, re.M)
-        for name in re.findall(r"`([^`(]+)", cell)
+        for name in re.findall(r"`([^`(]+)[^`]*`", cell)
     ]
 
 

@@ -67,6 +67,19 @@ def test_a_stale_or_useless_label_does_not_garble_utf8(label):
     assert read_one(f"(;CA[{label}]PB[黑方选手]{MOVES}").info.black_player == "黑方选手"
 
 
+@pytest.mark.parametrize("name", ["时越", "陆一", "毛毛"])
+def test_gbk_that_happens_to_be_utf8(name):
+    assert name.encode("gbk").decode("utf-8")
+    record = read_one(f"(;PB[{name}]{MOVES}".encode("gbk"))
+    assert (record.info.black_player, codes(record)) == (name, {"encoding_guessed"})
+
+
+@pytest.mark.parametrize("name", ["é", "Süd", "çàb et là", "Иван", "ад", "αβ", "½°", "( ͡° ͜ʖ ͡°)"])
+def test_utf8_that_happens_to_be_gbk(name):
+    record = read_one(f"(;PB[{name}]{MOVES}")
+    assert (record.info.black_player, codes(record)) == (name, set())
+
+
 def test_a_utf8_label_on_legacy_bytes_is_not_believed():
     record = read_one(f"(;CA[UTF-8]PB[黑方选手]{MOVES}".encode("gbk"))
     assert (record.info.black_player, codes(record)) == ("黑方选手", {"encoding_guessed"})

@@ -196,6 +196,9 @@ def test_openings(rules, nodes, expected):
         ("GM[4]RU[1]SZ[20]", 20, "standard", []),
         ("GM[4]RU[9]", 15, "caro", []),
         ("GM[4]RU[house]", 15, "freestyle", ["rules_assumed"]),
+        ("GM[4]RU[Renju (RIF)]", 15, "renju", []),
+        ("GM[1]SZ[15]RU[freestyle]", 15, "freestyle", []),
+        ("GM[511];B[jj];W[aa][bb]", 19, "connect6", []),
         ("GM[511]", 19, "connect6", []),
         ("GM[1]SZ[15]RU[Renju]", 15, "renju", []),
         ("SZ[15]RU[Gomoku]", 15, "freestyle", ["rules_assumed"]),
@@ -218,6 +221,15 @@ def test_rules_override_any_game_type():
         in run("scan", "a.sgf", "-o", "out", "--rules", "renju").stderr
     )
     assert rows(sgfscan.read_table("out", "games"), "rules") == ["renju"] * 2
+
+
+def test_psq_without_times_or_cut_short():
+    write("in/a.psq", "Piskvorky 15x15\n8,8\n9,9\n")
+    write("in/b.psq", "Piskvorky 15x15\n8,8,0\n9,1")
+    assert rows(scan("in", rules="renju")["games"], "move_count", "status") == [
+        (2, "ok"),
+        (1, "suspect"),
+    ]
 
 
 def test_connect6_turns_and_points():

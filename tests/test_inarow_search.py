@@ -140,5 +140,5 @@ def test_statistics():
         },
         abs=1e-4,
     )  # fmt: skip
-    assert "--game-type go left out 5 games" in run("stats", "out").stderr
+    assert "Not counted: 5 five-in-a-row games" in run("stats", "out").stderr
     assert "75.0% (30.1%-95.4%)" in run("stats", "out", "--game-type", "inarow").stdout

@@ -75,8 +75,8 @@ def test_each_bad_request_is_named_and_costs_nothing(small_shards):
         "off the 3x3 board": {"column": 3},
         "no position with move number 9": {"move_number": 9},
         "no position at node 1 with move number 2": {"node": 1},
-        "no such game": {"game": 100},
-        "spelled as in games.source": {"source": "a.sgf"},
+        "no such source": {"game": 100},
+        "no such source and game": {"source": "a.sgf"},
         "row: expected a whole number": {"row": "x"},
         "it needs source": {"move_number": None},
     }

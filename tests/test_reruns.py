@@ -98,6 +98,10 @@ def test_other_options_are_refused_by_name():
     result = run("scan", "day1", "-o", "out", "--at", "final", "--format", "csv")
     assert result.exit_code == 1
     assert "--format was parquet, now csv; --at was all, now final" in result.stderr
+    assert (
+        "options: --solve was not given, now vcf. "
+        in run("scan", "day1", "-o", "out", "--solve", "vcf").stderr
+    )
     assert stamps() == before
     scan("day1", out="out", at="final", format="csv", overwrite=True)
     assert_equals_a_fresh_scan("day1", at="final", format="csv")

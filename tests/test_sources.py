@@ -67,6 +67,15 @@ def test_single_compressed_files(kind):
     assert sources(scan("in")) == [f"in/a.sgf.{kind}"] * 2
 
 
+@pytest.mark.parametrize("kind", COMPRESSORS)
+def test_a_later_stream_is_read_past_padding_or_reported_as_damaged(kind):
+    stream = COMPRESSORS[kind].compress(GAME)
+    padded = scan_text(stream + bytes(4) + stream, f"a.sgf.{kind}")
+    assert (len(padded["games"]), codes(padded)) == (2, [])
+    damaged = scan_text(stream + b"?" + stream[1:], f"a.sgf.{kind}")
+    assert (len(damaged["games"]), codes(damaged)) == (1, ["unreadable"])
+
+
 def test_archives_two_deep_and_no_deeper():
     inner = archive(
         "7z", {"a.sgf.gz": gzip.compress(GAME), "deep.zip": archive("zip", {"b.sgf": GAME})}
@@ -93,6 +102,15 @@ def test_an_archive_cut_short_yields_what_it_can(kind):
         assert 85 <= len(tables["games"]) < 200
         assert "unreadable" in codes(tables)
         assert set(tables["games"]["move_count"][:-1]) == {60}
+
+
+def test_a_7z_damaged_midway_yields_what_comes_before():
+    members = {f"{n:03}.sgf": simple_game(n, 60).encode() for n in range(400)}
+    damaged = bytearray(archive("7z", members))
+    damaged[len(damaged) // 2] ^= 0xFF
+    tables = scan_text(bytes(damaged), "a.7z")
+    assert 150 <= len(tables["games"]) < 400
+    assert "unreadable" in codes(tables)
 
 
 def test_a_compressed_collection_cut_short():

@@ -34,6 +34,12 @@ OK, FIXED, CUT, TRAILING = (), ("repaired_syntax",), ("truncated",), ("trailing_
         ("GM[1]SZ[9];B[aa](;W[bb])(;W[cc]))", "Baa Wbb", FIXED),
         ("(;SZ[9];B[aa](W[bb](B[dd])(B[ee]))(\nW[cc]))", "Baa Wbb Bdd", FIXED),
         ("(;SZ[9];B[aa](;W[bb]);W[cc]))", "Baa Wbb", FIXED),
+        (
+            "(;SZ[9]PB[north;B[aa]BL[30;W[bb]C[no close;B[cc];W[dd;B[ee])",
+            "Baa Wbb Bcc Wdd Bee",
+            FIXED,
+        ),
+        ("(;PB[northSZ[21];B[tt])", "Btt", FIXED),
         # An extra parenthesis.
         ("(;SZ[9];B[aa]);W[bb];B[cc])", "Baa Wbb Bcc", FIXED),
         ("(;SZ[9];B[aa](;W[bb]))(;W[cc])(;W[dd]))", "Baa Wbb", FIXED),
@@ -51,7 +57,11 @@ OK, FIXED, CUT, TRAILING = (), ("repaired_syntax",), ("truncated",), ("trailing_
         ("(;SZ[9];B[aa]C[a [2k]: see (;GM[1]SZ[9];B[cc]) ok];W[bb])", "Baa Wbb", FIXED),
         ("(;SZ[9];B[aa]C[see\n(;GM[1]FF[4]SZ[9];B[cc])\n];W[bb])", "Baa Wbb", FIXED),
         ("(;SZ[9]PB[[club]north]PW[C:\\];B[aa]];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];B[aa]C[[3k] W[cc] is better];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[19];B[aa]C[a [3k] (;GM[1]SZ[9];B[cc]) ok];W[bb])", "Baa Wbb", FIXED),
+        ("(;SZ[9];C[a\\]B[aa];W[bb])", "Baa Wbb", FIXED),
         # Other damage.
+        ("(;SZ[9];B[aa]C[c];Wbb];B[cc]C[c];[dd];B[ee])", "Baa Bcc Bee", ("bad_point",)),
         (r"(;SZ[9]\r\nPB[x]\r\n;B[aa]\r\n;W[bb])", "Baa Wbb", FIXED),
         ("(;SZ[9]C[hi] junk ;B[aa];w[bb];B[cc]KGS_X[1])", "Baa Wbb Bcc", FIXED),
         ("(;SZ[9];B[aa];W bb];B[cc])", "Baa Bcc", ("bad_point",)),
@@ -71,6 +81,12 @@ OK, FIXED, CUT, TRAILING = (), ("repaired_syntax",), ("truncated",), ("trailing_
 def test_one_game_and_the_next(text, played, expected):
     assert outline(text) == [(played, *expected)]
     assert outline(text + NEXT) == [(played, *expected), ("Bii",)]
+
+
+@pytest.mark.parametrize("root", ["AB[aa]AW[ba]", "PB[north]"])
+def test_a_cut_among_games_without_a_header(root):
+    text = f"(;{root};B[bb]\n(;{root};B[ee])\n(;{root};B[hh])\n"
+    assert outline(text) == [("Bbb", "truncated"), ("Bee",), ("Bhh",)]
 
 
 def test_bare_games_stay_apart():

@@ -1,5 +1,6 @@
 """The `sgfscan` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import os
 import signal
 import sys
@@ -26,6 +27,8 @@ class _Commands(click.Group):
     """Turns every way of failing into a message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         previous = signal.signal(signal.SIGTERM, _terminate)
         try:
             return super().invoke(ctx)

@@ -32,6 +32,8 @@ def summary_lines(summary: Summary, out: str) -> Iterator[str]:
     if counts["inarow_games"]:
         games, positions = counts["inarow_games"], counts["inarow_positions"]
         yield f"Five-in-a-row: {counted(games, 'game')}, {counted(positions, 'position')}."
+    elif manifest.options["solve"]:
+        yield "--solve searched nothing: it is for five-in-a-row games, and none was read."
     if overridden := counts["go_records_overridden"]:
         yield f"Warning: --rules overrode {counted(overridden, 'record')} marked as Go (GM[1])."
     if counts["empty_points"]:

@@ -15,6 +15,10 @@ from sgfscan.storage.store import Store
 # What file managers and file systems leave in any folder.
 _SYSTEM_FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found")
 _FLAGS = {"stones": "stone", "tables_if_needed": "tables (added when needed)"}
+_IMPLIED = {
+    "tables": ("tables_if_needed",),
+    **dict.fromkeys(("stones", "requests", "solve"), ("tables", "tables_if_needed", "budget")),
+}
 
 
 @contextmanager
@@ -38,10 +42,14 @@ def check_resumable(store: Store, manifest: Manifest, options: Options) -> None:
             f"{store.name} has format version {manifest.format_version}, and this sgfscan writes "
             f"{FORMAT_VERSION}. {advice}"
         )
+    before, now = manifest.options, options.to_json()
+    changed = [name for name in now if before.get(name) != now[name]]
+    # Some options follow from others, and naming those would only confuse.
+    consequences = {other for name in changed for other in _IMPLIED.get(name, ())}
     differences = [
-        f"--{_FLAGS.get(name, name)} was {_shown(manifest.options.get(name))}, now {_shown(value)}"
-        for name, value in options.to_json().items()
-        if manifest.options.get(name) != value
+        f"--{_FLAGS.get(name, name)} was {_shown(before.get(name))}, now {_shown(now[name])}"
+        for name in changed
+        if name not in consequences
     ]
     if differences:
         raise ScanError(

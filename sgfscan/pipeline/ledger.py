@@ -187,5 +187,6 @@ def _stream_name(source: str) -> str:
 def _name_clash(file: File, other: str) -> ScanError:
     return ScanError(
         f"{file.place} would be called {file.source!r}, the name that the report has for {other}. "
-        "Give this input by another path; or, if it replaces a file that is gone, add --prune"
+        "Give this input by another path, or start afresh with --overwrite; if the other file "
+        "no longer exists, --prune replaces it"
     )

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from sgfscan.errors import InputError
 from sgfscan.matrices import parse_json, read_whole_number
@@ -39,7 +40,7 @@ class Request(NamedTuple):
 
     def never_seen(self) -> tuple[str, int | None, Problem]:
         """The `problems` row for a request that reached no game."""
-        why = self.fault or "the scan read no such game; source must be spelled as in games.source"
+        why = self.fault or "the games table has no such source and game"
         return self.source, None if self.fault else self.game, self.unanswered(why)
 
 
@@ -190,7 +191,7 @@ def _request(number: int, row: Mapping[str, Any] | str) -> Request:
 def _number(value: object, name: str) -> int:
     if isinstance(value, str):
         # Spreadsheets add a decimal zero or two; three would be a thousands separator.
-        match = re.fullmatch(r"'?([+-]?[0-9]{1,12})(?:[.,]0{1,2})?", value)
+        match = re.fullmatch(r"'?([+-]?[0-9]{1,12})(?:[.,]0{1,2})?", normalize("NFKC", value))
         if not match:
             raise InputError(f"{name}: expected a whole number, got {excerpt(value)}")
         value = int(match[1])

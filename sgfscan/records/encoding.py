@@ -33,6 +33,12 @@ _VALID_BY_CHANCE = re.compile(
 )
 _TWO_BYTE_LEAD = re.compile(rb"[\xc2-\xdf]")
 _REPLACEMENT_MARK = "\ufffd".encode()
+_COMMON_GBK_ONLY = re.compile(rb"(?:[\0-\x7f]++|(?:[\xb0-\xd7][\xa1-\xfe]){2,}+)*+")
+_SOME_WORD = re.compile(
+    r"[A-Za-z][\xc0-\u024f]|[\xc0-\u024f][A-Za-z]|(?<![^\0-\x7f])"
+    r"(?:[\xa0-\xbf]+|[\u0386-\u03ce]+|[\u0400-\u045f]+|[\u0531-\u0587]+|[\u05d0-\u05ea]+)"
+    r"(?![^\0-\x7f])"
+)
 _ASCII = bytes(range(128))
 _TWO_WIDE_CHARACTERS = re.compile(rb"(?:[\xe0-\xef][\x80-\xbf]{2}){2}")
 
@@ -90,7 +96,7 @@ def decode_game(raw: bytes, marked: str | None, chosen: str | None) -> Decoded:
         return as_utf8._replace(problems=(Problem("encoding_guessed", message),))
     if as_declared and valid_share < 1 and _is_mostly_intact(as_declared):
         return as_declared
-    if valid_share >= 0.5:
+    if valid_share >= 0.5 and (label or not _is_utf8_by_chance(raw)):
         return as_utf8
 
     from sgfscan.records.guessing import guess_encoding
@@ -114,6 +120,13 @@ def _read_as_utf8(raw: bytes) -> tuple[Decoded, float]:
     if _TWO_BYTE_LEAD.search(beyond_ascii):
         valid -= 2 * sum(map(len, _VALID_BY_CHANCE.findall(text)))
     return Decoded(utf8, "utf-8", _damage("utf-8", marks)), valid / len(raw.translate(None, _ASCII))
+
+
+def _is_utf8_by_chance(raw: bytes) -> bool:
+    """Whether it is all common GBK characters that, as UTF-8, are no word of any script."""
+    if not _COMMON_GBK_ONLY.fullmatch(raw):
+        return False
+    return not _SOME_WORD.search(raw.decode("utf-8", "replace"))
 
 
 def _read_as(raw: bytes, encoding: str) -> Decoded:
@@ -142,7 +155,7 @@ def _legacy_codec(label: bytes) -> str | None:
     name = label.decode().lower().removeprefix("x-")
     try:
         name = codecs.lookup(_ALIASES.get(name, name)).name
-        if rb"(;A[\u0041]\]+~".decode(name) != r"(;A[\u0041]\]+~":
+        if rb"(;A[\u0041]\\]+~".decode(name) != r"(;A[\u0041]\\]+~":
             return None
     except (LookupError, ValueError):
         return None

@@ -80,7 +80,7 @@ def _unstated_game(properties: Properties, main_line: list[Node], chosen: RuleSe
 
 
 def _names_five_in_a_row(written_rules: str) -> bool:
-    if written_rules.lower() in ("", "japanese", "chinese", "standard", "freestyle"):
+    if written_rules.lower() in ("", "japanese", "chinese", "standard"):
         return False
     return bool(_FIVE_IN_A_ROW_WORDS.search(written_rules) or rules_from_record(written_rules))
 

@@ -18,7 +18,7 @@ from sgfscan.sources.unpacking import Source
 from sgfscan.steps import BLACK, BLANK_NODE, ENDS_NODE, NOWHERE, WHITE, move_step, point
 
 _HEADER = re.compile(r"Piskvorky\s+([0-9]{1,3})\s*x\s*([0-9]{1,3})\b")
-_MOVE = re.compile(r"(-?[0-9]{1,9})\s*,\s*(-?[0-9]{1,9})\s*,\s*-?[0-9]+")
+_MOVE = re.compile(r"(-?[0-9]{1,9})\s*,\s*(-?[0-9]{1,9})(\s*,\s*-?[0-9]+)?")
 _BROKEN_MOVE = re.compile(r"[0-9]+(?:,[0-9]*)?,?")
 # Round, two players, and the winner's colour.
 _GOMOCUP_NAME = re.compile(r"(?:.*[/!])?[0-9]+_[0-9]+_[0-9]+_([012])\.psq(?:\.\w+)?", re.I)
@@ -37,16 +37,20 @@ def read_psq(piece: Piece, options: Options) -> Record:
     height, width = _size(header)
     if len(lines) > MAX_GAME_NODES:
         raise UnusableRecord("too_large", f"the game has over {MAX_GAME_NODES:,} moves; skipped")
-    move_lines = max((n for n, line in enumerate(lines, 1) if _MOVE.fullmatch(line)), default=0)
+    moves = [_MOVE.fullmatch(line) for line in lines]
+    # Some writers leave the times out. Where they do not, a line without one was cut short.
+    has_times = any(move and move[3] for move in moves)
+    move_lines = max(
+        (n for n, move in enumerate(moves, 1) if move and (move[3] or not has_times)), default=0
+    )
     problems, footer = list(decoded.problems), lines[move_lines:]
-    if footer and len(footer) == 1 and _BROKEN_MOVE.fullmatch(footer[0]):
+    if len(footer) == 1 and _BROKEN_MOVE.fullmatch(footer[0]):
         message = f"the game is cut short at {excerpt(footer.pop())}; what came before was kept"
         problems.append(Problem("truncated", message))
 
     # Node 0 is an empty root, so that nodes and move numbers agree as they do in SGF.
     steps = [BLANK_NODE]
-    for number, line in enumerate(lines[:move_lines], 1):
-        move = _MOVE.fullmatch(line)
+    for number, (line, move) in enumerate(zip(lines[:move_lines], moves, strict=False), 1):
         if move and 1 <= int(move[1]) <= width and 1 <= int(move[2]) <= height:
             where = point(int(move[2]) - 1, int(move[1]) - 1)
         else:

@@ -181,12 +181,12 @@ class Scanner:
         data = self.data
         if syntax.ROOT_NODE.match(data, at):
             return True
-        # Players are named once on a path, so a second pair starts another game.
-        return bool(
-            syntax.PLAYERS_NODE.match(data, at)
-            and not syntax.MOVE_NODE.match(data, at)
-            and syntax.PLAYERS_NODE.match(data, self._start, self._start + 4000)
-        )
+        # Without such a header, a second root shows by repeating the kind of the first.
+        kind = _kind_of_root(data, at)
+        first_node = self._start, self._start + 4000
+        if kind is syntax.SETUP_NODE and syntax.ROOT_NODE.match(data, *first_node):
+            return False
+        return bool(kind and kind.match(data, *first_node))
 
     def _look_for_close(self, start: int, depth: int, past_sibling_roots: bool) -> tuple[bool, int]:
         """Whether `depth` open trees close before another game starts, and where that showed."""
@@ -199,7 +199,9 @@ class Scanner:
                     return True, at
                 continue
             is_in_the_way = at - 1 > start and (level > 0 or not past_sibling_roots)
-            if is_in_the_way and syntax.ROOT_NODE.match(self.data, at - 1):
+            if is_in_the_way and (
+                syntax.ROOT_NODE.match(self.data, at - 1) or _kind_of_root(self.data, at - 1)
+            ):
                 break
             level += 1
         return False, at
@@ -223,10 +225,13 @@ class Scanner:
                 self._edits.append((at, end.at, b""))
                 at = end.at
                 break
-            if not syntax.STRICT_VALUE.fullmatch(data, at, end.at + 1):
-                escaped = _UNESCAPED.sub(lambda m: m[1] or b"\\" + m[0], data[at + 1 : end.at])
+            value = data[at + 1 : end.at]
+            if not syntax.STRICT_VALUE.fullmatch(b"[%s]" % value):
+                escaped = _UNESCAPED.sub(lambda m: m[1] or b"\\" + m[0], value)
                 self._edit(at + 1, end.at, escaped, "escaped a ']' or '\\' inside a value")
-            at = end_of(_BLANK, data, end.at + 1)
+            if end.bracket_lost:
+                self._edit(end.at, end.at, b"]", "added a value's closing ']'")
+            at = end_of(_BLANK, data, end.at + (not end.bracket_lost))
         if not _VALID_NAME.fullmatch(name):
             del self._edits[edits_before:]
             self._edit(start.start(), at, b"", "dropped a property whose name is not valid")
@@ -265,3 +270,13 @@ class Scanner:
             message = f"the game is cut short after {excerpt(last)}; what came before was kept"
             problems.append(Problem("truncated", message))
         return problems
+
+
+def _kind_of_root(data: bytes, at: int) -> re.Pattern[bytes] | None:
+    """The pattern of a tree that opens as a game may: with players, or with a problem's stones."""
+    if syntax.MOVE_NODE.match(data, at):
+        return None
+    if syntax.PLAYERS_NODE.match(data, at):
+        return syntax.PLAYERS_NODE
+    is_problem = syntax.starts_line(data, at) and syntax.SETUP_NODE.match(data, at)
+    return syntax.SETUP_NODE if is_problem else None

@@ -20,10 +20,10 @@ _RANK = re.compile(
     r"(?:(?P<k>k(?:yu)?|级|級|급)|(?P<d>d(?:an)?|段|단|a(?:ma)?)|(?P<p>p(?:ro)?))?(?P<rest>.*)"
 )
 _DRAWN = re.compile(
-    r"(?:0|0\.0+|d|=)$|(?:draw|jigo|tie)|.*(?:和棋|和局|持碁|ジゴ|引き?分|무승부|빅)|和$"
+    r"(?:0|0\.0+|d|=)$|(?:drawn?|jigo|tied?)\b|.*(?:和棋|和局|持碁|ジゴ|引き?分|무승부|빅)|和$"
 )
 _UNDECIDED = re.compile(
-    r"\?|void|unfinished|no result|(?:has )?adjourned|both|.*(?:无胜负|無勝負|打ち?掛)"
+    r"\?|void|unfinished|no result|(?:has )?adjourned|both|.*(?:[无無]?[胜勝][负負]|打ち?掛)"
 )
 _SIDE = r"(?:(?P<black>\bb(?:lack)?\b|[黑黒흑])|(?P<white>\bw(?:hite)?\b|[白백]))"
 _OTHER_TEXT = r"(?:(?!black|white)[^黑黒白흑백])*?"
@@ -46,7 +46,7 @@ def plain(written: str) -> str:
 
 @lru_cache(maxsize=1024)
 def read_rank(written: str) -> str | None:
-    text = re.sub("[初一二三四五六七八九十]+", _as_digits, plain(written))
+    text = with_digits(plain(written))
     if UNKNOWN.fullmatch(text):
         return None
     match = _RANK.match(text) or _RANK.match(re.sub(r"^[^0-9]*[,(]\s*", "", text))
@@ -58,6 +58,11 @@ def read_rank(written: str) -> str | None:
         if (professional or match["d"]) and 1 <= number <= 10:
             return f"{number}{'p' if professional else 'd'}"
     raise Unreadable("not a rank")
+
+
+def with_digits(text: str) -> str:
+    """Chinese numerals up to 99, as digits."""
+    return re.sub("[初一二三四五六七八九十]+", _as_digits, text)
 
 
 def _as_digits(numerals: re.Match[str]) -> str:
@@ -74,10 +79,11 @@ def read_winner(written: str) -> int | None:
         return DRAW
     if text in ("b", "w", "black", "white"):
         return BLACK if text[0] == "b" else WHITE
-    if match := _WON.search(text):
-        return BLACK if match["black"] else WHITE
-    if match := _LOST.search(text):
-        return WHITE if match["black"] else BLACK
+    # The verb nearest to a colour is the one about it: "Black resigned, Lee wins".
+    if match := min(
+        filter(None, (_WON.search(text), _LOST.search(text))), key=re.Match.end, default=None
+    ):
+        return BLACK if bool(match["black"]) == (match.re is _WON) else WHITE
     raise Unreadable("no winner can be read from it")
 
 
@@ -94,11 +100,11 @@ def read_komi(written: str, server: str | None, rules: str | None) -> float | No
     komi = float(match[1].replace(",", "."))
     chinese = (rules or "").lower().startswith(("chinese", "cn", "中国"))
     no_decimal_point = match[1].lstrip("+-").isdigit()
-    if (
-        no_decimal_point
-        and komi % 25 == 0
-        and (server == "fox" or (not server and abs(komi) > 100))
-    ):
+    # KGS and OGS let players choose any komi, and write it as it is.
+    is_too_large = abs(komi) > 100 and server not in ("kgs", "ogs")
+    if no_decimal_point and (is_too_large or (server == "fox" and komi % 25 == 0)):
+        if komi % 25:
+            raise Unreadable("too large for points, and no half or quarter in hundredths")
         komi /= 100
         # A count of stones is half the count of points; quarters can only be stones.
         in_stones = abs(komi) <= 4 and (chinese or komi % 0.5 != 0)

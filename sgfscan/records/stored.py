@@ -49,7 +49,7 @@ def read_board(piece: Piece, options: Options) -> Record:
     stones = board[rows, columns] << COLOR_SHIFT | rows << ROW_SHIFT | columns
     steps = np.append(stones, NOWHERE | ENDS_NODE).astype(np.uint16)
     others = {name: value for name, value in stored.items() if name != "goBoard"}
-    info = GameInfo(properties=json.dumps(others, default=str))
+    info = GameInfo(properties=json.dumps(others, default=str, sort_keys=True))
     height, width = board.shape
     tree = Tree(steps, 1, 1, len(steps))
     record = Record(piece.source, piece.game, height, width, tree, info, [], options.rules)

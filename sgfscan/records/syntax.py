@@ -16,7 +16,7 @@ _CLOSE = rb"\)(?:(?<![:;=-]\]\))\)*+[ \t]*+[\r\n]|(?!\)*+\]|[^\[\] ]{0,99}+ [^\[
 _GAP = rb"(?:\s|\\[rn])*+"
 _NEXT = (
     rb"(?:%(gap)s;){0,9}+%(gap)s(?:%(ident)s\[|[A-Z]{1,9}\s++\[|%(close)s|\(\s*+(?:;|%(ident)s\[)|\Z)"
-    rb"|;?[a-z]{1,2}\["
+    rb"|;?[a-z]{1,2}\[|\s*+;\s*+(?:[BW] ?|\[)[a-z]{2}\]"
 ) % {b"gap": _GAP, b"ident": IDENT, b"close": _CLOSE}
 AFTER_PROPERTY = re.compile(_NEXT)
 AFTER_VALUE = re.compile(rb"\s*+\[|" + _NEXT)
@@ -25,8 +25,8 @@ AFTER_VALUE = re.compile(rb"\s*+\[|" + _NEXT)
 # byte of a character followed by the real end.
 _PLAIN_VALUE = rb"\[(?:[^\\\[\]]++|(?<![\x80-\xff])(?:\\.|\[[^\\\[\]]*+\\\])|\\[^\]])*+\]"
 CLEAN_RUN = re.compile(
-    rb"(?:;[BW]\[[a-z][a-z]\]|;[BW]\[\]|\s++|;|%s\s*+(?:%s\s*+)++(?=[A-Z]{1,2}\[|;[BW]\[|%s))*+"
-    % (IDENT, _PLAIN_VALUE, _NEXT),
+    rb"(?:;[BW]\[[a-z][a-z]\](?=;)|;[BW]\[[a-z]{0,2}\](?!\s*+\[)|\s++|;"
+    rb"|%s\s*+(?:%s\s*+)++(?=[A-Z]{1,2}\[|;[BW]\[|%s))*+" % (IDENT, _PLAIN_VALUE, _NEXT),
     re.DOTALL,
 )
 
@@ -53,6 +53,7 @@ def _node_holding(idents: bytes) -> re.Pattern[bytes]:
 ROOT_NODE = _node_holding(b"GM|FF|SZ")
 PLAYERS_NODE = _node_holding(b"PB|PW")
 HEADER_NODE = _node_holding(b"GM|FF|SZ|PB|PW|CA|AP|EV|DT|KM|RE|HA|GN")
+SETUP_NODE = _node_holding(b"AB|AW")
 MOVE_NODE = _node_holding(b"B|W")
 
 

@@ -10,8 +10,14 @@ _BRACKET = re.compile(rb"\\.|[\[\]]", re.DOTALL)
 # These two match the text just before a `[`.
 _TREE_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(\()\s*+;?\s*+%s\s*+\Z" % IDENT)
 _PROPERTY_NAME = re.compile(rb"(?:(?<![A-Za-z0-9])[A-Z]{1,2}|[\];]\s*+%s)\Z" % IDENT)
-_WHOLE_PROPERTY = re.compile(rb"\s*+\(?\s*+%s|\s*+[A-Z]{2}\[[^\\\[\]]++\]" % syntax.MOVE)
+_WHOLE_PROPERTY = re.compile(
+    rb"\s*+\(?\s*+%s|\s*+(?:[A-Z]{2}\[[^\\\[\]]++|[BW]\[[a-z]{2})\]" % syntax.MOVE
+)
 _SECOND_ROOT_PROPERTY = re.compile(rb"[^\]]*+\]\s*+%s\[" % IDENT)
+_BRACKETED_WORD = re.compile(rb"\[\w{0,20}\]")
+_SWALLOWED = re.compile(
+    rb"(?:(?<!\();\s*+[BW]\[[a-z]{2}|SZ\[[0-9]++|A[BW]\[[a-z]{2}|(?:P[BW]|KM|HA|DT|RE)\[[^\[\]]++)\Z"
+)
 _MOST_QUOTED_GAMES = 8
 
 
@@ -19,6 +25,8 @@ class ValueEnd(NamedTuple):
     # Of the closing `]`; or, if the value is cut off, of whatever follows the cut.
     at: int
     closed: bool
+    # The value lost its `]`, which belongs at `at`.
+    bracket_lost: bool = False
 
 
 class ValueFinder:
@@ -35,7 +43,7 @@ class ValueFinder:
             return ValueEnd(len(self.data), closed=False)
         inner = self.data.rfind(b"[", start, end)
         game = self._game_opening(start, inner) if inner >= 0 else None
-        return ValueEnd(end, closed=True) if game is None else ValueEnd(game, closed=False)
+        return self._closed_at(start, end) if game is None else ValueEnd(game, closed=False)
 
     def end_of_text(self, start: int) -> ValueEnd:
         """Prefer a `]` that balances the value's brackets and has SGF after it."""
@@ -59,7 +67,7 @@ class ValueFinder:
                         stop = opening
                         break
                 if opening is not None or _PROPERTY_NAME.search(data, max(start, at - 70), at):
-                    if not quoting and (followed is not None or unpaired is not None):
+                    if not quoting and (unpaired or (followed and not self._is_quote(at, opening))):
                         stop = start
                         break
                     quoting = True
@@ -92,7 +100,19 @@ class ValueFinder:
         if game is not None and stop == len(data) and not self._ends_tree(stop):
             return ValueEnd(stop, closed=False)
         self._searched_until = max(self._searched_until, stop)
-        return ValueEnd(followed or unpaired or first, closed=True)
+        return self._closed_at(start, followed or unpaired or first)
+
+    def _closed_at(self, start: int, end: int) -> ValueEnd:
+        """A value whose last words are the front of a property has swallowed that property."""
+        swallowed = _SWALLOWED.search(self.data, max(start, end - 100), end)
+        return ValueEnd(swallowed.start(), True, True) if swallowed else ValueEnd(end, True)
+
+    def _is_quote(self, bracket: int, opening: int | None) -> bool:
+        """Whether what looks like SGF after a bracketed word, as in `[3k] W[aa] is`, is text."""
+        if opening is not None:
+            return not self._follows_game(opening)
+        word = _BRACKETED_WORD.match(self.data, bracket)
+        return word is not None and not syntax.AFTER_VALUE.match(self.data, word.end())
 
     def _game_opening(self, floor: int, bracket: int) -> int | None:
         """The start of the game whose first value opens at `bracket`, if there is one."""

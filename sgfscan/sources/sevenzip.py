@@ -12,8 +12,10 @@ from typing import IO, Any
 
 import py7zr
 
-from sgfscan.limits import MIB
 from sgfscan.sources.streams import CHUNK_BYTES, ChunkReader, Chunks, Entry
+
+# Small, since the output of a call that meets damage is lost.
+_INPUT_BYTES, _OUTPUT_BYTES = 2048, 16_384
 
 
 def sevenzip_entries(path: str) -> Iterator[Entry]:
@@ -48,7 +50,7 @@ def _solid_content(archive: Any, file: IO[bytes]) -> Chunks:
     if streams is None:
         return
     # py7zr asks for 1 MiB of input on every call, needed or not, and keeps it all.
-    sips = SimpleNamespace(read=lambda size: file.read(min(size, CHUNK_BYTES)))
+    sips = SimpleNamespace(read=lambda size: file.read(min(size, _INPUT_BYTES)))
     spans = itertools.pairwise(streams.packinfo.packpositions)
     for block, (start, end) in zip(streams.unpackinfo.folders, spans, strict=False):
         file.seek(archive.worker.src_start + start)
@@ -56,7 +58,7 @@ def _solid_content(archive: Any, file: IO[bytes]) -> Chunks:
         missing = block.get_unpack_size()
         while missing:
             before = file.tell()
-            chunk = bytes(decompressor.decompress(sips, min(missing, MIB // 4)))
+            chunk = bytes(decompressor.decompress(sips, min(missing, _OUTPUT_BYTES)))
             if not chunk and file.tell() == before:
                 raise EOFError("the compressed data ends early")
             missing -= len(chunk)

@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 CHUNK_BYTES = 1 << 16
+# Small, since the output of a call that meets damage is lost.
+_DECOMPRESSED_BYTES = 1 << 14
 Chunks = Iterator[bytes]
 
 
@@ -79,20 +81,35 @@ def peek(chunks: Chunks, size: int) -> tuple[bytes, Chunks]:
 
 def decompressed(head: bytes, chunks: Chunks) -> Chunks | None:
     """The content of a gz, bz2, xz or zst stream, or None if `head` starts none of them."""
-    file: Any = ChunkReader(chunks)
     if head.startswith(b"\x1f\x8b"):
-        return read_chunks(gzip.GzipFile(fileobj=file).read1)
+        return read_chunks(gzip.GzipFile(fileobj=ChunkReader(chunks)).read1)
     if head.startswith(b"BZh") and head[3:4].isdigit():
-        return read_chunks(bz2.BZ2File(file).read1)
+        return _every_stream(chunks, bz2.BZ2Decompressor)
     if head.startswith(b"\xfd7zXZ\x00"):
-        return read_chunks(lzma.LZMAFile(file).read1)
+        return _every_stream(chunks, lzma.LZMADecompressor)
     if head.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
             from backports import zstd
-        return read_chunks(zstd.ZstdFile(file).read1)
+        return _every_stream(chunks, zstd.ZstdDecompressor)
     return None
+
+
+def _every_stream(chunks: Chunks, new_decompressor: Callable[[], Any]) -> Chunks:
+    """The standard file classes take padding, or damage to a later stream, for the file's end."""
+    decompressor = None
+    for data in chunks:
+        while data := data if decompressor else data.lstrip(b"\0"):
+            decompressor = decompressor or new_decompressor()
+            while not decompressor.eof and (data or not decompressor.needs_input):
+                if content := decompressor.decompress(data, _DECOMPRESSED_BYTES):
+                    yield content
+                data = b""
+            if decompressor.eof:
+                data, decompressor = decompressor.unused_data, None
+    if decompressor:
+        raise EOFError("the compressed data is cut short")
 
 
 @contextmanager

@@ -96,7 +96,7 @@ def _unpack(
         # Decompressors raise all manner of errors on damaged input.
         passing = getattr(error, "errno", None) is not None or isinstance(error, _MACHINE_FAULTS)
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        message = f"reading stopped: {names.printable(cause)}; what came before was kept"
+        message = f"{names.printable(cause)}; any games that could be read were kept"
         yield Skipped(name, None, Problem("unreadable", message), retry=passing)
 
 

@@ -99,12 +99,13 @@ class Corpus:
             if not r.manifest.finished
         ]
         for name, games in self.left_out.items():
-            flag = (
-                f"--game-type {self.game_type}"
-                if name == "game_type"
-                else "--" + name.replace("_", "-")
-            )
-            notes.append(f"{flag} left out {counted(games, 'game')}.")
+            if name != "game_type":
+                notes.append(f"--{name.replace('_', '-')} left out {counted(games, 'game')}.")
+            elif self.game_type == "go":
+                others = counted(games, "five-in-a-row game")
+                notes.append(f"Not counted: {others}, without liberties; see --game-type inarow.")
+            else:
+                notes.append(f"Not counted: {counted(games, 'Go game')}; see --game-type go.")
         by_rank = "rank" in keys or self.filters.uses_ranks
         if by_rank and "server" not in keys and len(self.ranked_servers) > 1:
             notes.append(

@@ -70,11 +70,15 @@ class Store:
 
     def replace(self, name: str, content: bytes) -> None:
         """Write a small file so that a reader sees all of the old or all of the new."""
-        staged = staging_name() if self.is_local else name
-        with self.create(staged) as file:
-            file.write(content)
-        if staged != name:
+        if self.is_local:
+            with self.create(staged := staging_name()) as file:
+                file.write(content)
             self.move(staged, name)
+        else:
+            # One request. An fsspec file publishes what it has so far even when left by an error.
+            self._make_parent(name)
+            with self._translating_errors():
+                self._fs.pipe_file(self.path(name), content)
 
     def move(self, source: str, target: str) -> None:
         self._make_parent(target)

@@ -36,6 +36,7 @@ def read_table(
     """
     if name not in SCHEMAS:
         raise InputError(f"there is no table {name!r}; the tables are {', '.join(SCHEMAS)}")
+    columns = [columns] if isinstance(columns, str) else columns
     if unknown := [column for column in columns or () if column not in SCHEMAS[name].names]:
         raise InputError(f"the table {name} has no column {unknown[0]!r}")
     return to_frame(Report(out, allow_unfinished).table(name, columns))
@@ -63,7 +64,7 @@ class Report:
         if manifest is None:
             raise ReportError(
                 f"{self.name} is not a report: it has no {layout.MANIFEST}. "
-                "Make one with: sgfscan scan INPUT -o OUT"
+                "Name the OUT of a scan: sgfscan scan INPUT -o OUT"
             )
         if manifest.format_version > FORMAT_VERSION:
             raise ReportError(

@@ -26,6 +26,7 @@ UNITS = [
     b"(;GM[1]C[x\n", b"(;B[aa])", b"(;B[aa])x", b");B[aa]", b")(;B[aa]", b"C[(;GM[1]",
     b"\x95\\", b"\x95[",
     b";A[", b"\n(;GM[1];B[aa](;W[bb]", b"B[aa", b"AB[aa]", b"A", b";",
+    b"\n(;AB[aa];B[bb]", b"\n(;PB[x];B[bb]", b"C[[a] W[bb] x",
 ]  # fmt: skip
 
 
