@@ -27,6 +27,7 @@ OK, FIXED, CUT, TRAILING = (), ("repaired_syntax",), ("truncated",), ("trailing_
         ("(;SZ[9];B[aa](;GM[1]SZ[9];W[bb])(;FF[4];W[cc]))", "Baa Wbb", OK),
         ("(;GM[1]SZ[9]\n(;GM[1]SZ[9];B[aa])\n(;GM[1]SZ[9];B[bb])\n)", "Baa", OK),
         ("( ; SZ [ 9 ] ; B [ aa ] ; W[\nbb\n] ;;)", "Baa Wbb", OK),
+        ("(;SZ[9];B[aa]C[the header said SZ[19]N[(GM[1];W[bb])", "Baa Wbb", OK),
         ("(;SZ[];B[ss])", "Bss", OK),
         # Lost delimiters.
         (";SZ[9];B[aa](;W[bb])(;W[cc]))", "Baa Wbb", FIXED),

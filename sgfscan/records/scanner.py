@@ -26,7 +26,6 @@ _STUMP = re.compile(rb"[A-Za-z]*+\s*+")
 _UNESCAPED = re.compile(rb"(\\.)|\]|\\", re.DOTALL)
 _ROOT_START = re.compile(rb"\(\s*+;\s*+(?:GM|FF|SZ|CA|AP|PB|PW|EV)\[")
 _MANY_VARIATIONS = 100_000
-_TOKEN_PROPERTIES = {b"B", b"W", b"AB", b"AW", b"AE", b"SZ", b"GM", b"FF"}
 
 
 class ScannedGame(NamedTuple):
@@ -211,12 +210,10 @@ class Scanner:
         if not _VALID_NAME.fullmatch(name) and name.isalpha() and len(name) <= 2:
             name = name.upper()
             self._edit(*start.span(1), name, "read a lower-case property name as upper-case")
-        is_token = bytes(filter(lambda letter: letter < ord("a"), name)) in _TOKEN_PROPERTIES
-        find_end = self._values.end_of_token if is_token else self._values.end_of_text
 
         at = first_value = start.end() - 1
         while data[at : at + 1] == b"[":
-            end = find_end(at + 1)
+            end = self._values.find_end(name, at + 1)
             if not end.closed:
                 self._cut = True
                 if at == first_value:

@@ -13,11 +13,16 @@ _PROPERTY_NAME = re.compile(rb"(?:(?<![A-Za-z0-9])[A-Z]{1,2}|[\];]\s*+%s)\Z" % I
 _WHOLE_PROPERTY = re.compile(
     rb"\s*+\(?\s*+%s|\s*+(?:[A-Z]{2}\[[^\\\[\]]++|[BW]\[[a-z]{2})\]" % syntax.MOVE
 )
-_SECOND_ROOT_PROPERTY = re.compile(rb"[^\]]*+\]\s*+%s\[" % IDENT)
+_SECOND_ROOT_PROPERTY = re.compile(rb"[^(]*+\(\s*+;[^\]]++\]\s*+%s\[" % IDENT)
 _BRACKETED_WORD = re.compile(rb"\[\w{0,20}\]")
+_SWALLOWED_MOVE = re.compile(rb"(?<!\();\s*+[BW]\[[a-z]{2}\Z")
 _SWALLOWED = re.compile(
-    rb"(?:(?<!\();\s*+[BW]\[[a-z]{2}|SZ\[[0-9]++|A[BW]\[[a-z]{2}|(?:P[BW]|KM|HA|DT|RE)\[[^\[\]]++)\Z"
+    _SWALLOWED_MOVE.pattern
+    + rb"|(?:SZ\[[0-9]++|A[BW]\[[a-z]{2}|(?:P[BW]|KM|HA|DT|RE)\[[^\[\]]++)\Z"
 )
+_TOKEN_PROPERTIES = {b"B", b"W", b"AB", b"AW", b"AE", b"SZ", b"GM", b"FF"}
+_COMMENT_PROPERTIES = {b"C", b"GC", b"N"}
+_LOWER_CASE = bytes(range(ord("a"), ord("z") + 1))
 _MOST_QUOTED_GAMES = 8
 
 
@@ -36,16 +41,27 @@ class ValueFinder:
         # Up to here a search for a later end has already failed, and would again.
         self._searched_until = 0
 
-    def end_of_token(self, start: int) -> ValueEnd:
+    def find_end(self, name: bytes, start: int) -> ValueEnd:
+        name = name.translate(None, _LOWER_CASE)
+        end = self._end_of_token(start) if name in _TOKEN_PROPERTIES else self._end_of_text(start)
+        if not end.closed or self.data.find(b"]", start, end.at) >= 0:
+            return end
+        # A value whose last words are the front of a property has swallowed it, unless it is a
+        # comment, which may well speak of properties.
+        pattern = _SWALLOWED_MOVE if name in _COMMENT_PROPERTIES else _SWALLOWED
+        swallowed = pattern.search(self.data, max(start, end.at - 100), end.at)
+        return ValueEnd(swallowed.start(), closed=True, bracket_lost=True) if swallowed else end
+
+    def _end_of_token(self, start: int) -> ValueEnd:
         """For points and numbers, which end at the first `]`."""
         end = self.data.find(b"]", start)
         if end < 0:
             return ValueEnd(len(self.data), closed=False)
         inner = self.data.rfind(b"[", start, end)
         game = self._game_opening(start, inner) if inner >= 0 else None
-        return self._closed_at(start, end) if game is None else ValueEnd(game, closed=False)
+        return ValueEnd(end, closed=True) if game is None else ValueEnd(game, closed=False)
 
-    def end_of_text(self, start: int) -> ValueEnd:
+    def _end_of_text(self, start: int) -> ValueEnd:
         """Prefer a `]` that balances the value's brackets and has SGF after it."""
         data = self.data
         depth = quoted_games = 0
@@ -100,12 +116,7 @@ class ValueFinder:
         if game is not None and stop == len(data) and not self._ends_tree(stop):
             return ValueEnd(stop, closed=False)
         self._searched_until = max(self._searched_until, stop)
-        return self._closed_at(start, followed or unpaired or first)
-
-    def _closed_at(self, start: int, end: int) -> ValueEnd:
-        """A value whose last words are the front of a property has swallowed that property."""
-        swallowed = _SWALLOWED.search(self.data, max(start, end - 100), end)
-        return ValueEnd(swallowed.start(), True, True) if swallowed else ValueEnd(end, True)
+        return ValueEnd(followed or unpaired or first, closed=True)
 
     def _is_quote(self, bracket: int, opening: int | None) -> bool:
         """Whether what looks like SGF after a bracketed word, as in `[3k] W[aa] is`, is text."""
