@@ -165,10 +165,12 @@ def _find_start(scanner: Scanner, origin: int, previous: Piece | None) -> int | 
 def _is_variation(scanner: Scanner, at: int, previous: Piece | None) -> bool:
     """Whether a tree is a branch of a game whose start is lost, not a game with no header."""
     data = scanner.data
+    # At the start of a source, a lone tree and a `)` too many is a game; only siblings are not.
+    if previous is None and data.find(b")(;", at, at + REACH) < 0:
+        return False
     if not syntax.MOVE_NODE.match(data, at) or data[at] != ord("("):
         return False
     if previous is None:
-        # A lone tree and a `)` too many is a game; siblings that touch are variations.
-        return data.find(b")(;", at, at + REACH) >= 0 and scanner.is_stray_branch(at)
+        return scanner.is_stray_branch(at)
     among_bare_games = not (previous.needs_mending or syntax.HEADER_NODE.match(previous.content))
     return not among_bare_games and scanner.is_stray_branch(at)

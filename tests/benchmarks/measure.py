@@ -43,9 +43,16 @@ def fresh_scan(inputs, out, *options, **keywords):
     return run(*SGFSCAN, "scan", *inputs, "-o", out, "--quiet", *options, **keywords)
 
 
-def in_turn(jobs, rounds):
+def in_turn(jobs, rounds, files=()):
     """Run every job once a round, so that a slow spell of the machine slows them all."""
-    runs = [{name: job() for name, job in jobs.items()} for _ in range(rounds)]
+
+    def warmed(job):
+        # Read just before, so that no contestant pays for the disk.
+        for file in files:
+            Path(file).read_bytes()
+        return job()
+
+    runs = [{name: warmed(job) for name, job in jobs.items()} for _ in range(rounds)]
     return {
         name: Run(
             statistics.median(r[name].seconds for r in runs),
@@ -54,11 +61,6 @@ def in_turn(jobs, rounds):
         )
         for name in jobs
     }
-
-
-def warm(files):
-    """Read the files once, so that no contestant pays for the disk."""
-    return sum(len(Path(file).read_bytes()) for file in files)
 
 
 def sgf_files(folder):

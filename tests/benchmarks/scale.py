@@ -44,6 +44,7 @@ def main(folder, rounds, scratch):
             "stats x10": lambda: run(*SGFSCAN, "stats", out),
         },
         rounds,
+        [str(path) for path in sgf_files(scratch / "copies")],
     )
     for name, result in results.items():
         print(f"{name:<24}{result.seconds:>8.2f} s{result.megabytes:>6.0f} MB")

@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import sgfscan
-from tests.benchmarks.measure import SGFSCAN, fresh_scan, in_turn, run, sgf_files, target, warm
+from tests.benchmarks.measure import SGFSCAN, fresh_scan, in_turn, run, sgf_files, target
 
 HERE = Path(__file__).parent
 # The two flood-fill rivals would take a quarter of an hour on ten thousand games.
@@ -32,17 +32,15 @@ def main(folder, rounds, scratch):
     def rival(name, paths):
         return run(sys.executable, HERE / "rivals.py", name, input="\n".join(map(str, paths)))
 
-    def on_all_files(job):
-        return lambda: warm(files) and job()
+    def scan(report, *options):
+        return lambda: fresh_scan([folder], report, "-j", 1, *options)
 
     jobs = {
-        "sgfmill, parse only": on_all_files(lambda: rival("parse", files)),
-        "sgfscan, default tables": on_all_files(lambda: fresh_scan([folder], out, "-j", 1)),
-        "sgfscan, games,positions,ataris": on_all_files(
-            lambda: fresh_scan([folder], light, "-j", 1, "--tables", "games,positions,ataris")
-        ),
-        "sgfscan, CSV": on_all_files(lambda: fresh_scan([folder], csv, "-j", 1, "--format", "csv")),
-        "sgfmill, parse and replay": on_all_files(lambda: rival("replay", files)),
+        "sgfscan, default tables": scan(out),
+        "sgfmill, parse only": lambda: rival("parse", files),
+        "sgfscan, games,positions,ataris": scan(light, "--tables", "games,positions,ataris"),
+        "sgfscan, CSV": scan(csv, "--format", "csv"),
+        "sgfmill, parse and replay": lambda: rival("replay", files),
         "sgfscan stats": lambda: run(*SGFSCAN, "stats", out),
         "sgfscan, rerun with nothing to do": lambda: run(*SGFSCAN, "scan", folder, "-o", out, "-q"),
     }
@@ -56,8 +54,8 @@ def main(folder, rounds, scratch):
     else:
         print("npm is not installed, so Sabaki is left out.")
 
-    results = in_turn(jobs | sampled, rounds)
-    parse, default, few, as_csv, _, stats, rerun = (results[name] for name in jobs)
+    results = in_turn(jobs | sampled, rounds, files)
+    default, parse, few, as_csv, _, stats, rerun = (results[name] for name in jobs)
     print(f"{games:,} games; medians of {rounds}")
     print(f"{'':<36}{'s':>8}{'ms a game':>11}{'x parse':>9}{'MB':>6}")
     for name, result in results.items():
