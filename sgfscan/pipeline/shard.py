@@ -20,8 +20,9 @@ from sgfscan.storage.store import Store
 from sgfscan.tables.game_tables import ProblemRow, problems_table
 from sgfscan.tables.parts import StagedParts
 
-# Steps in a batch. Checking every stone makes about a hundred rows of each.
-_BATCH_STEPS = 60_000
+# Steps in a batch, few enough for its arrays to stay in the cache.
+# Checking every stone makes about a hundred rows of each.
+_BATCH_STEPS = 26_000
 _BATCH_STEPS_FOR_EVERY_STONE = 1_000
 _GROUP_BYTES = 200_000
 _BATCH_ENTRIES = 5_000

@@ -39,6 +39,8 @@ _SOME_WORD = re.compile(
     r"(?:[\xa0-\xbf]+|[\u0386-\u03ce]+|[\u0400-\u045f]+|[\u0531-\u0587]+|[\u05d0-\u05ea]+)"
     r"(?![^\0-\x7f])"
 )
+# Most records are ASCII past this, and only what comes before needs a close look.
+_HEADER_BYTES = 256
 _ASCII = bytes(range(128))
 _TWO_WIDE_CHARACTERS = re.compile(rb"(?:[\xe0-\xef][\x80-\xbf]{2}){2}")
 
@@ -110,6 +112,9 @@ def decode_game(raw: bytes, marked: str | None, chosen: str | None) -> Decoded:
 
 def _read_as_utf8(raw: bytes) -> tuple[Decoded, float]:
     """The reading, and the share of the non-ASCII bytes that are valid UTF-8."""
+    if len(raw) > _HEADER_BYTES and (moves := raw[_HEADER_BYTES:]).isascii():
+        header, valid_share = _read_as_utf8(raw[:_HEADER_BYTES])
+        return Decoded(header.utf8 + moves, "utf-8", header.problems), valid_share
     text = raw.decode("utf-8", "replace")
     utf8 = text.encode()
     if utf8 == raw:

@@ -1,6 +1,5 @@
 """The only use of sgfmill: its undocumented `sgf_grammar`, which knows syntax and no Go."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,8 +12,6 @@ from sgfscan.records.syntax import TOO_MANY_NODES
 # Raw values by property name.
 Node = dict[str, list[bytes]]
 ParsedTree = Any
-
-_NEEDS_UNESCAPING = re.compile(rb"[\\\t-\r]")
 
 
 def parse(text: bytes) -> ParsedTree:
@@ -45,6 +42,7 @@ def sequences(tree: ParsedTree) -> Iterator[tuple[int, list[Node]]]:
 
 
 def simple_text(value: bytes) -> str:
-    if _NEEDS_UNESCAPING.search(value):
-        value = sgf_grammar.simpletext_value(value)
-    return value.decode("utf-8", "replace").strip()
+    text = value.decode("utf-8", "replace")
+    if "\\" in text or not text.isprintable():
+        text = sgf_grammar.simpletext_value(value).decode("utf-8", "replace")
+    return text.strip()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import chain
 from typing import TypeVar
 
-from sgfscan.problems import Problem, excerpt
+from sgfscan.problems import Problem, add_capped, excerpt
 from sgfscan.records import spellings
 from sgfscan.records.dates import read_date
 from sgfscan.records.grammar import Node, simple_text
@@ -57,19 +57,19 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
     """Type the properties, adding `bad_game_info` to `problems` for each that cannot be read."""
 
     def typed(name: str, read: Callable[..., T | None], *context: object) -> T | None:
-        readings = []
-        for written in filter(None, properties.get(name, ())):
+        first = None
+        for written in properties.get(name, ()):
             try:
-                reading = read(written, *context)
+                reading = read(written, *context) if written else None
             except spellings.Unreadable as doubt:
                 reading = doubt.best_reading
                 problems.append(Problem("bad_game_info", f"{name} is {excerpt(written)}: {doubt}"))
-            if reading is not None and reading not in readings:
-                readings.append(reading)
-        if len(readings) > 1:
-            message = f"{name} is given more than once, with different values; the first was used"
-            problems.append(Problem("bad_game_info", message))
-        return readings[0] if readings else None
+            if first is None:
+                first = reading
+            elif reading not in (None, first):
+                message = f"{name} is given again, as {excerpt(written)}; the first was used"
+                add_capped(problems, Problem("bad_game_info", message))
+        return first
 
     server, rules = _server(properties), first_value(properties, "RU")
     date = typed("DT", read_date)

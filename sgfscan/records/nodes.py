@@ -73,16 +73,16 @@ class TreeBuilder:
 
     def _add_nodes(self, nodes: list[Node], first_number: int) -> None:
         # This loop runs for every node of every game, so the lone move gets a short path.
-        black, white, append = self._moves[BLACK], self._moves[WHITE], self._steps.append
+        black, white, steps = self._moves[BLACK], self._moves[WHITE], self._steps
         for number, node in enumerate(nodes, first_number):
             if len(node) == 1 or len(node.keys() & BOARD_PROPERTIES) == 1:
                 try:
                     if "B" in node:
                         (value,) = node["B"]
-                        append(black[value])
+                        steps.append(black[value])
                     else:
                         (value,) = node["W"]
-                        append(white[value])
+                        steps.append(white[value])
                     continue
                 except (KeyError, ValueError):
                     pass

@@ -17,8 +17,6 @@ from sgfscan.tables.schemas import SCHEMAS, TEXT
 
 _ROW_GROUP_ROWS = 50_000
 _READ_ROWS = 1 << 16
-# Statistics let a reader skip row groups, which helps only where values come in runs.
-_WITH_STATISTICS = ["source", "game"]
 _ALL_DIFFERENT = ("signature", "properties")
 
 
@@ -83,7 +81,8 @@ class StagedParts:
             # Quicker to write than a dictionary, about as small, and known to every engine.
             column_encoding=dict.fromkeys(_integer_leaves(schema), "DELTA_BINARY_PACKED"),
             write_batch_size=1 << 16,
-            write_statistics=_WITH_STATISTICS,
+            # They take a tenth of the writing time, and values here seldom let a reader skip rows.
+            write_statistics=False,
             # Without Arrow's own schema, text that was dictionary-encoded reads back as plain text.
             store_schema=False,
         )
