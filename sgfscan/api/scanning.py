@@ -4,6 +4,7 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from sgfscan.errors import SkippedRecordWarning
@@ -43,8 +44,10 @@ def scan(
     is first asked for. Without, all tables are returned in memory and nothing stays on disk.
     The other arguments are the flags of `sgfscan scan`.
     """
-    with tempfile.TemporaryDirectory(prefix="sgfscan-") as scratch:
-        store = Store(scratch if out is None else out)
+    with (
+        tempfile.TemporaryDirectory(prefix="sgfscan-") if out is None else nullcontext(out) as place
+    ):
+        store = Store(place)
         summary = run_scan(
             inputs,
             store,

@@ -1,12 +1,22 @@
 """A game as the kernels take it, whatever format it came in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 from sgfscan.problems import Problem
 from sgfscan.rulesets import RuleSet
+from sgfscan.steps import COLOR_SHIFT, COORDINATE_MASK, IS_MOVE, NOWHERE, POINT_MASK, ROW_SHIFT
+
+
+class PlacedStone(NamedTuple):
+    color: int
+    row: int
+    column: int
+    is_move: bool
 
 
 @dataclass(slots=True)
@@ -19,6 +29,14 @@ class Tree:
     main_line_steps: int
     # The parent of each node that does not follow the node before it.
     branches: dict[int, int] = field(default_factory=dict)
+
+    def main_line_stones(self) -> Iterator[PlacedStone]:
+        """Each stone played or set up, in order. Passes and erasures put down none."""
+        for step in map(int, self.steps[: self.main_line_steps]):
+            color = step >> COLOR_SHIFT & 3
+            if color and step & POINT_MASK != NOWHERE:
+                row, column = step >> ROW_SHIFT & COORDINATE_MASK, step & COORDINATE_MASK
+                yield PlacedStone(color, row, column, bool(step & IS_MOVE))
 
 
 @dataclass(slots=True)

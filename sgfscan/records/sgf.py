@@ -11,7 +11,7 @@ from sgfscan.records.nodes import TreeBuilder
 from sgfscan.records.piece import Piece
 from sgfscan.records.record import Record, Tree
 from sgfscan.records.scanner import mend
-from sgfscan.steps import BLACK, COLOR_SHIFT, IS_MOVE, NOWHERE, POINT_MASK, WHITE
+from sgfscan.steps import BLACK, WHITE
 
 _COLORS = {b"B": BLACK, b"1": BLACK, b"W": WHITE, b"2": WHITE}
 
@@ -54,14 +54,11 @@ def _sides_to_move(nodes: list[Node]) -> dict[int, int]:
 def _has_handicap_stones(tree: Tree) -> bool:
     """Whether Black has a setup stone, or two moves, before White's first stone is played."""
     moves = 0
-    for step in map(int, tree.steps[: tree.main_line_steps]):
-        color = step >> COLOR_SHIFT & 3
-        if step & POINT_MASK == NOWHERE:
-            continue
-        if step & IS_MOVE and color == WHITE:
+    for stone in tree.main_line_stones():
+        if stone.is_move and stone.color == WHITE:
             return False
-        if color == BLACK:
+        if stone.color == BLACK:
             moves += 1
-            if moves == 2 or not step & IS_MOVE:
+            if moves == 2 or not stone.is_move:
                 return True
     return False
