@@ -186,11 +186,11 @@ def test_a_sheet_and_a_picture_are_written(out):
     assert "Ko fight of 3 captures" in page
     assert "Ko fight of 2" not in page
     sgfscan.find(out, atari="true", path="b.html")
-    assert "White can escape at a or b." in Path("b.html").read_text()
+    assert "White can escape at a (" in Path("b.html").read_text()
     assert len(sgfscan.find(out, pattern="O\n", years=2016, limit=2, path="d.html")) == 2
     assert "share a diagram" in Path("d.html").read_text()
     sgfscan.find(out, pattern="+--\n|OO.X\n", path="c.svg")
-    assert "a: Black in 1 hit (100.0%)" in Path("c.svg").read_text()
+    assert "a: ● in 1 hit (100.0%)" in Path("c.svg").read_text()
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_a_sheet_and_a_picture_are_written(out):
         (["--pattern", "game.sgf"], "--position"),
         (["--atari", ""], "give a condition"),
         (["--position", "game.sgf", "--move", 0], "that board is empty"),
-        (["--position", "game.sgf", "-o", "./game.sgf"], "is being searched for"),
+        (["--position", "game.sgf", "-o", "./game.sgf"], "is an input"),
     ],
 )
 def test_a_wrong_question_names_its_fault_and_writes_nothing(out, arguments, message):

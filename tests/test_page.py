@@ -135,7 +135,36 @@ def test_a_long_legend_leaves_the_plot_its_height():
     def plot_height(names):
         with charts.in_style():
             svg = charts.curves({name: charts.Points([1, 2], [1, 2]) for name in names}, "x", "y")
-        return float(ElementTree.fromstring(svg).find(".//{*}clipPath/{*}rect").get("height"))
+        return float(ElementTree.fromstring(svg.svg).find(".//{*}clipPath/{*}rect").get("height"))
 
     names = [f"The long name of tournament {number}" for number in range(10)]
     assert plot_height(names) == pytest.approx(plot_height(names[:2]), rel=0.1)
+
+
+def test_an_unanswered_atari_on_a_large_board_is_drawn():
+    scan_text("(;SZ[21]PB[me];B[ee];W[de];B[aa];W[ed];B[ab];W[fe];B[ac];W[ef])", out="out")
+    assert Page("out", "--player", "me").says("Black played A19 instead of E16")
+
+
+def saved_texts(name):
+    return [element.text.strip() for element in ElementTree.parse(name).iter() if element.text]
+
+
+def test_a_saved_chart_needs_no_page_around_it():
+    ranks = ["15k", "3k", "2d", "9d", "1p"]
+    games = [f"(;SZ[9]BR[{r}]DT[{2013 + n % 4}]{CAPTURE})" for n in range(8) for r in ranks]
+    scan_text("".join(games) + f"(;SZ[9]{CAPTURE})", out="out")
+    sgfscan.report("out", "page.html", by="year >= 2015", charts="charts")
+    by_year, by_rank = saved_texts("charts/by-year.svg"), saved_texts("charts/by-rank.svg")
+    assert {"Ataris per 100 moves, by year", "2013", "2014", "2015", "2016"} <= set(by_year)
+    assert {"year >= 2015", "not (year >= 2015)"} <= set(by_year)
+    assert "From 40 games. Lines are 95% confidence intervals" in " ".join(by_year)
+    amateurs = [f"{n}k" for n in range(15, 0, -1)] + [f"{n}d" for n in range(1, 10)]
+    assert [text for text in by_rank if text in [*amateurs, "1p"]] == [*amateurs, "1p"]
+    assert int.from_bytes(Path("charts/by-year.png").read_bytes()[16:20]) >= 1440
+
+
+def test_the_charts_of_events_keep_the_groups_apart():
+    scan(DATA / "gnugo", out="out")
+    sgfscan.report("out", "page.html", by="size", charts="charts")
+    assert {"9x9", "19x19", "events per 100 games"} <= set(saved_texts("charts/events.svg"))

@@ -63,7 +63,7 @@ def test_show_defaults_to_the_end_of_the_main_line():
         ("a.sgf --moves 3-2", 2, "like 229-235"),
         ("a.sgf --moves 1-2 --move 2", 2, "not both"),
         ("a.sgf --moves 1-2 --stone B3", 2, "not both"),
-        ("a.sgf --html ./a.sgf", 2, "is the record itself"),
+        ("a.sgf --html ./a.sgf", 2, "is an input"),
         ("a.sgf --svg - --png -", 2, "named twice"),
         ("a.sgf --solve vcf", 2, "is for five-in-a-row games"),
         ("a.sgf --proof p.sgf", 2, "need --solve"),

@@ -270,5 +270,6 @@ def test_a_stopped_run_leaves_no_half_file(monkeypatch):
 
     monkeypatch.setattr(Path, "replace", stop_at_the_third)
     assert run("planes", out, "-o", "p").exit_code == 130
-    assert [len(np.load(path)["move"]) for path in Path("p").iterdir()] == [100, 100]
+    assert [len(np.load(path)["move"]) for path in Path("p").glob("[!.]*")] == [100, 100]
+    assert not list(Path("p").glob("*.part"))
     assert sgfscan.write_planes(out, "p")["examples"] == 720

@@ -16,13 +16,12 @@ import pandas as pd
 import pytest
 
 import sgfscan
-from sgfscan.storage.manifest import FORMAT_VERSION
 from tests.support.scans import board, rows
 
 REPORTS = Path(__file__).parent / "reports"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [1, 2])
 def test_opens_whole(version):
     parquet, csv = REPORTS / f"{version}-parquet", REPORTS / f"{version}-csv"
     written = json.loads((parquet / "manifest.json").read_text())["tables"]

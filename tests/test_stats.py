@@ -79,7 +79,7 @@ def test_overall():
         ("size", [("3x3", 2, 9, 2), ("5x5", 1, 3, 4)]),
         ("year", [(2009, 1, 4, 1), (2011, 1, 3, 4), (None, 1, 5, 1)]),
         ("decade", [(2000, 1, 4, 1), (2010, 1, 3, 4), (None, 1, 5, 1)]),
-        ("handicap", [(0, 1, 4, 1), (None, 2, 8, 5)]),
+        ("handicap", [(0, 3, 12, 6)]),
         ("event", [("=cup", 1, 4, 1), (None, 2, 8, 5)]),
         ("server", [("kgs", 1, 4, 1), ("ogs", 1, 3, 4), (None, 1, 5, 1)]),
         ("folder", [("in/x", 2, 7, 5), ("in/y", 1, 5, 1)]),
@@ -346,3 +346,25 @@ def test_min_games_counts_no_game_twice_in_its_note():
 def test_a_column_that_an_older_report_lacks_gets_a_note(asked):
     notes = sgfscan.stats(ROOT / "tests/reports/1-parquet", **asked).attrs["notes"]
     assert any("did not store format" in note for note in notes)
+
+
+HANDICAPS = "(;B[aa])(;HA[0];B[aa])(;HA[1];B[aa])(;HA[2]KM[0.5]AB[dd][pp];W[aa])"
+NO_HANDICAP = "is null for 1 game, where handicap is null. In an even game, handicap_stones is 0."
+
+
+def test_even_games_have_a_handicap_of_0():
+    games = scan(write("h.sgf", HANDICAPS), out="h")["games"]
+    assert rows(games, "handicap", "handicap_stones") == [(None, 0), (0, 0), (1, 0), (2, 2)]
+    assert rows(sgfscan.stats("h", "handicap"), "handicap", "games") == [(0, 3), (2, 1)]
+
+
+def test_a_note_names_the_column_that_made_the_users_sql_null():
+    scan(write("h.sgf", HANDICAPS), out="h")
+    assert f"--where {NO_HANDICAP}" in sgfscan.stats("h", where="handicap < 2").attrs["notes"]
+    assert (
+        f"--where {NO_HANDICAP}"
+        in run("scan", "h.sgf", "-o", "i", "--where", "handicap < 2").stderr
+    )
+    notes = sgfscan.stats("h", "komi + width > 6 AS big").attrs["notes"]
+    assert notes == ["--by 'big' is null for 3 games, where komi is null."]
+    assert "null" not in str(sgfscan.stats("h", where="handicap_stones < 2").attrs["notes"])

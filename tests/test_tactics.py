@@ -269,9 +269,10 @@ def test_all_expected_fox_tactics():
         archive.extract("fox", list(expected.index))
     tables = scan("fox", tables="ataris,events")
     ataris, found_events = tables["ataris"], tables["events"]
+    # The reference lets a ko be taken back at once.
     counted = {
-        "trapped": (ataris, ataris["trapped"]),
-        "escape_cells": (ataris, [len(cells) for cells in ataris["escape_cells"]]),
+        "trapped": (ataris, ataris["trapped"] & ~ataris["ko_escape"]),
+        "escape_cells": (ataris, ataris["escape_cells"].map(len) + ataris["ko_escape"].astype(int)),
         "repeats": (ataris, ataris["repeats"]),
         **{
             f"reply_{r}": (ataris, ataris["reply"] == r) for r in ("extend", "capture", "elsewhere")

@@ -4,9 +4,6 @@ import errno
 import itertools
 import os
 import shutil
-import subprocess
-import sys
-import tarfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -17,25 +14,19 @@ from sgfscan.storage.staging import Receipt
 from sgfscan.storage.store import Store
 from sgfscan.tables.catalog import SCHEMAS
 from tests.support.archives import archive
+from tests.support.releases import FORMAT_1, run_release
 from tests.support.scans import all_rows, manifest, run, scan, simple_game, write
-from tests.support.shared import ROOT, require
 
 pytestmark = pytest.mark.usefixtures("small_shards")
-RELEASE = "96469ec"
 FORMATS = ["parquet", "csv"]
-NEW_COLUMNS = {"format", "board_id", "escape_cells", "trapped", "reply", "repeats"}
+NEW_COLUMNS = {"format", "board_id", "escape_cells", "trapped", "reply", "repeats", "ko_escape"}
 GONE = "in/0.sgf"
 
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     """A folder with inputs, and the release's own Parquet and CSV reports of them."""
-    code, folder = tmp_path_factory.mktemp("release"), tmp_path_factory.mktemp("reports")
-    export = ["git", "-C", ROOT, "archive", "-o", code / "code.tar", RELEASE, "sgfscan"]
-    exported = shutil.which("git") and not subprocess.run(export, capture_output=True).returncode
-    require(exported, "the release's commit is not at hand")
-    with tarfile.open(code / "code.tar") as packed:
-        packed.extractall(code, filter="data")
+    folder = tmp_path_factory.mktemp("reports")
     write(folder / GONE, '(;SZ[3]PB[a,"b"]KM[x];B[aa];W[ba];B[cc];W[ab])')
     write(folder / "in/1.sgf", simple_game(1, 50))
     write(folder / "in/p.zip", archive("zip", {f"{n}.sgf": simple_game(n, 50) for n in range(12)}))
@@ -48,8 +39,7 @@ def released(tmp_path_factory):
         f"for format in {FORMATS}: sgfscan.scan('in', format, format=format, jobs=1)\n"
         "sgfscan.scan('in/1.sgf', 'asked', solve='vcf', requests='r.csv')"
     )
-    environment = os.environ | {"PYTHONPATH": str(code)}
-    subprocess.run([sys.executable, "-c", program], cwd=folder, env=environment, check=True)
+    run_release(FORMAT_1, program, folder)
     return folder
 
 
@@ -88,7 +78,7 @@ def test_the_same_command_gives_what_a_fresh_scan_does(format):
     scan("in", out="fresh", format=format, jobs=1)
     assert all_rows(format) == all_rows("fresh")
     assert old_rows(format) == before
-    assert manifest(format)["format_version"] == 2
+    assert manifest(format)["format_version"] == 3
     assert "up to date" in run("scan", "in", "-o", format, "--format", format).stderr
 
 
@@ -118,7 +108,7 @@ def test_it_is_not_refused_when_the_whole_input_is_gone(format):
     before = old_rows(format)
     shutil.rmtree("in")
     upgrade(format)
-    assert (old_rows(format), manifest(format)["format_version"]) == (before, 2)
+    assert (old_rows(format), manifest(format)["format_version"]) == (before, 3)
 
 
 def test_questions_stop_at_games_that_are_not_kept_unless_they_are_left_out():

@@ -9,9 +9,9 @@ from sgfmill import boards, sgf
 
 import sgfscan
 from sgfscan.api.locating import find_record
-from sgfscan.render.sheet import Exhibit, write_sheet
+from sgfscan.render.sheet import Exhibit, sheet_html
 from tests.support.browser import as_phone, chromium
-from tests.support.scans import board, run, setup_sgf, write
+from tests.support.scans import board, run, setup_sgf, wait_until, write
 from tests.support.shared import DATA
 
 # Black takes a ko at C3, White plays a threat and takes back, and Black passes.
@@ -151,6 +151,10 @@ def test_odd_games_open(page, text):
     assert page.points(".stone") == ({"BB1"} if "52" in text else set())
 
 
+def write_sheet(exhibits, path, *text):
+    write(path, sheet_html(exhibits, *text))
+
+
 def test_text_from_records_stays_text(page):
     record = record_of(f"(;SZ[3]PB[{HOSTILE}]EV[{HOSTILE}];B[aa])", "<img src=x>.sgf")
     write_sheet([Exhibit(record, 1, HOSTILE, answer=HOSTILE)], "sheet.html", HOSTILE, [HOSTILE])
@@ -171,7 +175,7 @@ def test_a_sheet_hides_answers_and_opens_each_hit_at_its_move(page):
             record, 3, "In atari", [(1, 2)], answer="Takes at a or b.", letters=[(1, 1), (0, 4)]
         ),
     ]
-    assert write_sheet(exhibits, "sheet.html", "Kos") == 2
+    write_sheet(exhibits, "sheet.html", "Kos")
     page.open("sheet.html")
     assert page.each("figure h2") == ["1. Black to play · A ko", "2. White to play · In atari"]
     assert "Takes at" not in page.one("main").text
@@ -232,3 +236,80 @@ def test_both_fit_a_phone(page):
             page.each(".opens-viewer", "e.click()")
             assert max(page.each("html, #viewer", "e.scrollWidth")) <= 320
             assert page.one("#viewer-board svg").size["width"] > 280
+
+
+def test_a_clicked_group_keeps_its_atari_marks(page):
+    page.show(write("a.sgf", KO), "--move", 1)
+    page.click_point("C3")
+    assert (page.points(".ATARI"), page.points(".GROUP")) == ({"C3", "C4"}, {"C3"})
+
+
+def test_the_viewer_and_pictures_do_not_tell_where_the_file_lies(page, tmp_path):
+    page.show(tmp_path / write("a.sgf", KO), "--svg", "a.svg")
+    assert "a.sgf, game 0" in page.one("#viewer-details").text
+    assert tmp_path.name not in Path("game.html").read_text("utf-8") + Path("a.svg").read_text()
+
+
+def test_a_winning_point_shows_that_it_is_forbidden(page):
+    # Black's block at H8 would make two threes, across and down.
+    write("a.sgf", "(;GM[4]SZ[15]RU[renju]AB[fh][gh][hf][hg][mm]AW[ii][jj][kk][ll]PL[B])")
+    page.show("a.sgf")
+    assert page.points(".WHITE_WINS_FORBIDDEN") == {"H8"}
+
+
+def test_back_closes_the_viewer_and_stays_on_the_page(page):
+    write_sheet([Exhibit(record_of(KO), 1, "A move")], "sheet.html", "Moves")
+    page.open("sheet.html")
+    for close in (page.browser.back, lambda: page.press(ESCAPE), page.browser.back):
+        page.one(".opens-viewer").click()
+        close()
+        wait_until(lambda: page.browser.execute_script("return history.state") is None)
+        assert page.each("#viewer", "e.open") == [False]
+        assert page.browser.current_url.endswith("sheet.html")
+
+
+def test_a_phone_shows_every_caption(page):
+    with as_phone(page.browser, 320):
+        page.show(write("a.sgf", setup_sgf(board("XO.XO.XO ........ " * 4 + "OX.OX.OX XO.XO.XO"))))
+        page.each(".stone", "e.dispatchEvent(new MouseEvent('click', {bubbles: true}))")
+        assert page.each(".viewer-facts", "e.scrollHeight - e.clientHeight") == [0]
+
+
+@pytest.mark.parametrize("values", [2, 4, 10])
+def test_a_comparison_loses_no_column_on_a_phone_or_on_paper(page, values):
+    games = [f"(;SZ[5]EV[{'Cup' * 30}{n % values}];B[aa];W[ba];B[cc];W[ab])" for n in range(20)]
+    sgfscan.scan(write("a.sgf", "".join(games).replace("SZ", f"PB[{'long' * 30}]SZ")), "out")
+    sgfscan.report("out", "page.html", by="event", player="long" * 30)
+    for media, width in (("screen", 360), ("print", 700)):
+        with as_phone(page.browser, width):
+            page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
+            page.open("page.html")
+            assert set(page.each(".table", "e.scrollWidth - e.clientWidth")) == {0}
+            assert page.each("html", "e.scrollWidth") == [width]
+    page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+
+
+def test_after_a_self_atari_the_answer_is_a_move_of_the_side_to_play(page):
+    sgfscan.scan(write("a.sgf", "(;SZ[5];B[ba];W[aa];B[ee])"), "out")
+    sgfscan.find("out", atari="cause = 'self'", path="sheet.html")
+    page.open("sheet.html")
+    assert page.each("figure h2") == ["1. Black to play · White has 1 stone in atari"]
+    assert page.each("details div")[0].startswith("Black can capture at a (A4).")
+
+
+def test_sheets_and_positions_agree_on_whose_turn_it_is(page):
+    sgfscan.scan(write("a.sgf", "(;HA[2];B[dd];B[pp];W[dp];B[aa]PL[B];W[bb])"), "out")
+    sgfscan.find("out", sql="FROM positions ORDER BY node", path="sheet.html")
+    page.open("sheet.html")
+    assert [p.to_move for p in sgfscan.iter_positions("a.sgf")] == [1, 2, 1, 1, 1]
+    assert [heading[3] for heading in page.each("figure h2")] == list("BWBBB")
+
+
+def test_a_patterns_sheet_marks_its_stones_and_names_no_wrong_colour(page):
+    sgfscan.scan(write("a.sgf", "(;SZ[9];B[ii];W[aa];B[ba])"), "out")
+    sgfscan.find("out", pattern="+---\n| X . .\n| . . .\n", path="sheet.html")
+    page.open("sheet.html")
+    assert "Black to play · Pattern at move 2, colours swapped" in page.each("figure h2")[1]
+    assert page.each(".question", "e.querySelectorAll('path[transform]').length") == [1, 1]
+    assert "a: ○ in 1 hit" in page.one(".summary").text
+    assert "White" not in page.one(".summary").text

@@ -15,6 +15,7 @@ from sgfscan.exporting.comments import CommentedGames
 from sgfscan.exporting.destination import Destination, file_name
 from sgfscan.exporting.sgf import game_text
 from sgfscan.options import make_options
+from sgfscan.pipeline.output import Outputs
 from sgfscan.records.kept import restore
 from sgfscan.records.record import Record
 from sgfscan.sources.inputs import PathText
@@ -52,8 +53,9 @@ def export(
     With `comments`, the sources are read again for their comments, markup and variations.
     Raises `InputError` if `path` exists and `overwrite` is not set.
     """
-    destination = Destination(path, overwrite)
-    with Corpus(open_reports(out, allow_unfinished), Filters(**filters), game_type) as corpus:
+    reports = open_reports(out, allow_unfinished)
+    destination = Destination(path, overwrite, Outputs(reports))
+    with Corpus(reports, Filters(**filters), game_type) as corpus:
         for report in corpus.reports:
             check_kept(corpus, report)
         counts: Counter[str] = Counter()

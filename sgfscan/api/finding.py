@@ -14,6 +14,7 @@ import pandas as pd
 from sgfscan.common.limits import MAX_BOARD_SIDE
 from sgfscan.errors import InputError, ScanError
 from sgfscan.notation.matrices import read_matrix
+from sgfscan.pipeline.output import Outputs
 from sgfscan.search import by_sql
 from sgfscan.search.diagram_text import MAX_PATTERN_BYTES, decode_pattern, read_pattern
 from sgfscan.search.hits import Search
@@ -105,8 +106,9 @@ def find(
         event, atari, pattern, position, sql, fixed_color, game, move, game_type, jobs, executor,
         scheduler,
     )  # fmt: skip
-    file = hit_file(wanted, path, limit)
-    with open_search(out, wanted, allow_unfinished, Filters(**filters)) as search:
+    reports = open_reports(out, allow_unfinished)
+    file = hit_file(wanted, path, limit, reports)
+    with open_search(reports, wanted, Filters(**filters)) as search:
         hits = search.reader(limit).read_all()
         if file:
             file.write(search, hits[: file.limit(limit)].to_reader())
@@ -115,23 +117,18 @@ def find(
     return frame
 
 
-def hit_file(wanted: Wanted, path: PathText | None, limit: int | None) -> HitFile | None:
+def hit_file(
+    wanted: Wanted, path: PathText | None, limit: int | None, reports: Sequence[Report]
+) -> HitFile | None:
     if limit is not None and limit < 0:
         raise InputError(f"--limit: {limit} is not 0 or more")
     if path is None:
         return None
-    for given in (wanted.pattern, wanted.position):
-        is_file = isinstance(given, str | os.PathLike) and os.path.exists(given)
-        if is_file and os.path.exists(path) and os.path.samefile(given or "", path):
-            raise InputError(f"-o: {os.fspath(path)} is the file that is being searched for")
-    return HitFile(path, wanted.is_on_boards)
+    return HitFile(path, wanted.is_on_boards, Outputs(reports, [wanted.pattern, wanted.position]))
 
 
 @contextmanager
-def open_search(
-    out: PathText | Iterable[PathText], wanted: Wanted, allow_unfinished: bool, filters: Filters
-) -> Iterator[Search]:
-    reports = open_reports(out, allow_unfinished)
+def open_search(reports: Sequence[Report], wanted: Wanted, filters: Filters) -> Iterator[Search]:
     if not wanted.is_on_boards:
         if wanted.sql is None and wanted.game_type == "inarow":
             raise InputError("five-in-a-row games have no ataris or events; try --sql on threats")

@@ -10,7 +10,6 @@ from sgfscan.batches.lookup import find_kept
 from sgfscan.common.problems import ERRORS
 from sgfscan.errors import ReportError, ScanError
 from sgfscan.options import Options, make_options
-from sgfscan.pipeline.history import InputHistory
 from sgfscan.records.kept import restore
 from sgfscan.records.piece import Piece
 from sgfscan.records.reader import cut_file, list_files, read_piece
@@ -19,6 +18,7 @@ from sgfscan.sources import names
 from sgfscan.sources.inputs import Input, MissingInput, PathText, local_spelling, resolve_input
 from sgfscan.sources.listing import File
 from sgfscan.sources.unpacking import PassedOver
+from sgfscan.storage.history import InputHistory
 from sgfscan.tables.reading import Report
 
 

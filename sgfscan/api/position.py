@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import InitVar, dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -20,6 +21,7 @@ from sgfscan.records.record import Record
 from sgfscan.render import marking, numbering
 from sgfscan.render.diagram import Diagram
 from sgfscan.render.numbering import Moves
+from sgfscan.render.paths import without_folders
 from sgfscan.render.svg import draw_svg, svg_to_png
 from sgfscan.render.terminal import draw_text
 
@@ -55,11 +57,18 @@ class Position:
     # the board has decided it.
     threats: dict[str, Any] | None = field(default=None, repr=False)
     verdict: dict[str, Any] | None = field(default=None, repr=False)
-    # Not a field, so that `asdict` and a DataFrame of positions leave the whole game out.
+    # Not fields, so that `asdict` and a DataFrame of positions leave the whole game out.
     _origin: InitVar[Origin | None] = None
+    _ko_point: InitVar[Cell | None] = None
 
-    def __post_init__(self, _origin: Origin | None) -> None:
-        vars(self)["_origin"] = _origin
+    def __post_init__(self, _origin: Origin | None, _ko_point: Cell | None) -> None:
+        vars(self).update(_origin=_origin, _ko_point=_ko_point)
+
+    @property
+    def ko_point(self) -> Cell | None:
+        """If the move took a ko: the point at which the other side may not take back at once."""
+        point: Cell | None = vars(self).get("_ko_point")
+        return point
 
     @property
     def to_move(self) -> int:
@@ -67,12 +76,11 @@ class Position:
         if self.threats is not None:
             return int(self.threats["to_move"])
         origin = self._origin_if_any()
-        if origin and not origin.played and self.node in origin.record.to_move:
-            return origin.record.to_move[self.node]
-        if self.color:
-            return BLACK + WHITE - self.color
-        if origin is None:
-            return BLACK
+        if origin is None or origin.played:
+            return BLACK + WHITE - self.color if self.color else BLACK
+        if origin.node is not None and origin.node < origin.record.tree.main_line_nodes:
+            line = _main_line(origin.record)
+            return line.to_move(line.index_of(origin.node))
         line = self._line()
         return line.to_move(line.index)
 
@@ -87,10 +95,15 @@ class Position:
         return np.array(plain_go.liberty_counts(self.go_board.tolist()), np.int16)
 
     def escapes(self, stone: Point) -> list[list[int]] | None:
-        """The moves that save a group in atari, or None if the reading passed its limit."""
+        """The moves that save a group in atari, or None if the reading passed its limit.
+
+        Taking back a ko at once is not among them.
+        """
         from sgfscan.go.ladders import escapes
 
-        return escapes(self.go_board, *self._stone(stone, "escapes"))
+        cell = self._stone(stone, "escapes")
+        is_barred = self.go_board[cell] != self.color
+        return escapes(self.go_board, *cell, self.ko_point if is_barred else None)
 
     def play(self, point: Point | None, color: int | None = None) -> Position:
         """The position after a move, or after a pass if `point` is None.
@@ -108,11 +121,13 @@ class Position:
         row, column = cell or (None, None)
         after = replace(
             self, node=self.node + 1, move_number=self.move_number + 1, color=color, row=row,
-            column=column, kind="move" if cell else "pass", _origin=origin,
+            column=column, kind="move" if cell else "pass", _origin=origin, _ko_point=None,
         )  # fmt: skip
         if self.game_type == "go":
-            board = plain_go.play(self.go_board.tolist(), cell, color) if cell else self.go_board
-            return replace(after, go_board=np.array(board, np.int8))
+            before = self.go_board.tolist()
+            board = plain_go.play(before, cell, color) if cell else before
+            ko_point = cell and plain_go.ko_point(before, board, cell)
+            return replace(after, go_board=np.array(board, np.int8), _ko_point=ko_point)
         line = after._line()
         threats, (verdict,) = line.rows("threats", "verdicts")
         if verdict["reason"]:
@@ -152,7 +167,9 @@ class Position:
         plain: bool = False,
         crop: bool = False,
     ) -> str:
-        return draw_svg(self._diagram(stone, moves, plain, crop), with_text=not plain)
+        diagram = self._diagram(stone, moves, plain, crop)
+        diagram.title = diagram.title.replace(self.source, without_folders(self.source), 1)
+        return draw_svg(diagram, with_text=not plain)
 
     def to_png(
         self,
@@ -169,6 +186,7 @@ class Position:
         from sgfscan.render.viewer import Viewer
 
         line = self._line()
+        line.record = replace(line.record, source=without_folders(self.source))
         index = line.index if moves is None else numbering.find_moves(line, moves).start
         return Viewer().page(line, index, None if stone is None else self._stone(stone, "--stone"))
 
@@ -249,6 +267,12 @@ class Position:
 
     def _label(self, cell: Cell) -> str:
         return point_label(*cell, len(self.go_board), self.game_type)
+
+
+@lru_cache(maxsize=1)
+def _main_line(record: Record) -> Line:
+    """Kept, since a loop over a game's positions asks for it at each of them."""
+    return Line(record, None)
 
 
 def _as_text(point: Point) -> str:

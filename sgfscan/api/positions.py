@@ -14,6 +14,7 @@ from sgfscan.batches import stream
 from sgfscan.batches.analysis import Analysis, analyse
 from sgfscan.batches.line import Line
 from sgfscan.errors import InputError, ReportError, SkippedRecordWarning
+from sgfscan.go.plain import last_liberty
 from sgfscan.kernels.batch import KINDS, NO_POSITION, Batch, make_batch
 from sgfscan.options import Options, Selection, make_options
 from sgfscan.records.kept import keep
@@ -149,6 +150,9 @@ def _replay(batch: Batch) -> Analysis:
 def _positions_by_game(analysis: Analysis) -> Iterator[Iterator[Position]]:
     batch = analysis.replayed.batch
     nodes, offsets = batch.nodes[batch.nodes["selected"]], batch.board_offsets()
+    is_ko = np.zeros(len(nodes), bool)
+    if batch.game_type == "go":
+        is_ko = analysis.replayed.result.positions["ko_capture"][batch.nodes["selected"]]
     starts = np.searchsorted(nodes["game"], np.arange(len(batch.games) + 1)).tolist()
 
     def positions(game: int, record: Record) -> Iterator[Position]:
@@ -159,10 +163,11 @@ def _positions_by_game(analysis: Analysis) -> Iterator[Iterator[Position]]:
             threats = analysis.tables["threats"][first:end].to_pylist()
             (verdict,) = analysis.tables["verdicts"][game : game + 1].to_pylist()
         columns = ["number", "move_number", "kind", "color", "row", "column", "on_main_line"]
-        for fields, board, threat in zip(
+        for fields, board, threat, took_ko in zip(
             nodes[columns][first:end].tolist(),
             boards.reshape(-1, record.height, record.width),
             threats,
+            is_ko[first:end].tolist(),
             strict=True,
         ):
             number, move_number, kind, *move, on_main_line = fields
@@ -172,6 +177,7 @@ def _positions_by_game(analysis: Analysis) -> Iterator[Iterator[Position]]:
                 record.source, record.game, number, move_number, KINDS[kind], color, row, column,
                 record.game_type, board.copy(), threat, verdict if decided else None,
                 Origin(record, number),
+                last_liberty(board.tolist(), (move[1], move[2])) if took_ko else None,
             )  # fmt: skip
 
     return (positions(game, record) for game, record in enumerate(batch.records))

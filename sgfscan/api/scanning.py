@@ -1,7 +1,6 @@
 """`sgfscan.scan`."""
 
 import json
-import os
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +15,7 @@ from sgfscan.common.problems import ERRORS
 from sgfscan.common.text import counted
 from sgfscan.errors import InputError, ScanError, SkippedRecordWarning
 from sgfscan.options import DEFAULT_BUDGET, Stone, make_options
+from sgfscan.pipeline.output import Outputs
 from sgfscan.pipeline.settings import Settings, Summary
 from sgfscan.pipeline.update import Order, update_report
 from sgfscan.sources.inputs import PathText
@@ -112,16 +112,17 @@ def run_scan(
     asked = Requests(requests)
     checked = replace(make_options(requests=asked.digest, **options), filters=filters.to_json())
     order = Order(choose_tables(checked, tables), filters, asked)
-    if summary is not None and not os.path.isdir(os.path.dirname(os.path.abspath(summary))):
-        raise InputError(f"--summary: the folder of {summary} does not exist")
     with scan_arguments(inputs) as arguments:
         if files_from is None and not arguments:
             raise InputError("no input was given")
         listed = [] if files_from is None else listed_inputs(files_from)
+        read = [*arguments, *listed, files_from, requests]
+        output = None if summary is None else Outputs(inputs=read).file(summary, "--summary")
+        if output and not output.path.parent.is_dir():
+            raise InputError(f"--summary: the folder of {summary} does not exist")
         done = update_report([*arguments, *listed], store, order, settings)
-    if summary is not None:
-        with open(summary, "w", encoding="utf-8") as file:
-            print(json.dumps(done.to_json(), indent=2), file=file)
+    if output:
+        output.write(json.dumps(done.to_json(), indent=2).encode() + b"\n")
     return done
 
 

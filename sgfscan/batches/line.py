@@ -9,6 +9,7 @@ import numpy as np
 
 from sgfscan.batches.analysis import Analysis, analyse_games
 from sgfscan.errors import InputError, ScanError
+from sgfscan.go.plain import last_liberty
 from sgfscan.kernels.batch import NO_POSITION, OutputTooLarge, make_batch
 from sgfscan.kernels.compiler import Array
 from sgfscan.liberties import Cell
@@ -65,17 +66,25 @@ class Line:
         return [built[name].to_pylist() if name in built else [] for name in tables]
 
     def to_move(self, index: int) -> int:
-        """Who plays next: as the record goes on, or else as it says, or else by turns."""
-        following = self.moves[index + 1].color if index + 1 < len(self.moves) else None
-        if following:
-            return following
+        """Who plays next: as `PL` says, or else as the record goes on, or else by turns."""
         if self.record.rules is not None:
             return int(self.rows("threats")[0][index]["to_move"])
         if index in self._stated_turns:
             return self._stated_turns[index]
+        if index + 1 < len(self.moves) and (following := self.moves[index + 1].color):
+            return following
         if last := next((m.color for m in reversed(self.moves[: index + 1]) if m.color), None):
             return BLACK + WHITE - last
         return WHITE if (self.record.info.handicap or 0) >= 2 else BLACK
+
+    def ko_point(self, index: int, color: int) -> Cell | None:
+        """Where this side may not play, since the move that led here took a ko from it."""
+        move = self.moves[index]
+        if self.record.rules is not None or move.cell is None or move.color == color:
+            return None
+        if not self.rows("positions")[0][index]["ko_capture"]:
+            return None
+        return last_liberty(self.boards[index].tolist(), move.cell)
 
     def index_of(self, node: int) -> int:
         """The position that stands at this node of the line."""

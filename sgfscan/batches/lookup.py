@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgfscan.storage import layout
-from sgfscan.storage.manifest import FORMAT_VERSION
 from sgfscan.tables.reading import Report
 
 
@@ -25,7 +24,7 @@ class _Span(NamedTuple):
 
 def find_kept(report: Report, source: str, game: int) -> pa.Table | None:
     """The game's one kept row, for `make_batch`; None if the report does not keep it."""
-    if report.manifest.format_version < FORMAT_VERSION:
+    if not report.manifest.keeps_games:
         return None
     spans = _known_spans(report.store.place)
     details = report.store.details(layout.KEPT)

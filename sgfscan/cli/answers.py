@@ -1,11 +1,16 @@
 """Where the rows of an answer go: the options that `stats` and `query` share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from sgfscan.cli.filters import Command
 from sgfscan.common.text import visible
+
+if TYPE_CHECKING:
+    from sgfscan.pipeline.output import Output
+    from sgfscan.tables.reading import Report
 
 
 def answer_options(command: Command) -> Command:
@@ -22,13 +27,18 @@ def answer_options(command: Command) -> Command:
     )(command)
 
 
-def check_answer_options(format: str | None, path: str | None) -> None:
-    from sgfscan.render.rows import check_file_type
+def answer_file(
+    format: str | None, path: str | None, reports: "Sequence[Report]"
+) -> "Output | None":
+    from sgfscan.pipeline.output import Outputs
+    from sgfscan.render.rows import rows_file
 
-    if path is not None:
-        check_file_type(path)
-        if format and not path.lower().endswith(f".{format}"):
-            raise click.UsageError("--format is for printing; with -o, the file's name decides")
+    if path is None:
+        return None
+    output = rows_file(path, Outputs(reports))
+    if format and output.suffix != f".{format}":
+        raise click.UsageError("--format is for printing; with -o, the file's name decides")
+    return output
 
 
 def print_notes(notes: Iterable[str]) -> None:

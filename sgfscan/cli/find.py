@@ -73,11 +73,13 @@ def find(
 
     from sgfscan.api.finding import Wanted, hit_file, open_search
     from sgfscan.render.rows import print_rows
+    from sgfscan.sql.corpus import open_reports
     from sgfscan.sql.filters import Filters
 
     wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
-    file = hit_file(wanted, path, limit)
-    with open_search(outs, wanted, allow_unfinished, Filters(**given)) as search:
+    reports = open_reports(outs, allow_unfinished)
+    file = hit_file(wanted, path, limit, reports)
+    with open_search(reports, wanted, Filters(**given)) as search:
         if file:
             written = file.write(search, search.reader(file.limit(limit)))
             print_notes([search.headline(), written])

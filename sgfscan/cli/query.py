@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from sgfscan.cli.answers import answer_options, check_answer_options, print_notes
+from sgfscan.cli.answers import answer_file, answer_options, print_notes
 from sgfscan.cli.filters import filter_options
 from sgfscan.cli.help import Command
 from sgfscan.common.text import counted
@@ -50,14 +50,15 @@ def query(
     from sgfscan.sql.corpus import Corpus, open_reports
     from sgfscan.sql.filters import Filters
 
-    check_answer_options(format, path)
     if sql == "-":
         sql = _decoded(sys.stdin.buffer.read())
     with Corpus(open_reports(outs, allow_unfinished), Filters(**filters)) as corpus:
-        if path is None:
+        output = answer_file(format, path, corpus.reports)
+        if output is None:
             print_rows(ask(corpus, sql), format or "table")
         else:
-            print_notes([f"Wrote {counted(write_rows(ask(corpus, sql), path), 'row')} to {path}."])
+            count = write_rows(ask(corpus, sql), output)
+            print_notes([f"Wrote {counted(count, 'row')} to {path}."])
         print_notes(corpus.notes(sql))
 
 

@@ -1,4 +1,3 @@
-import os
 from typing import Any
 
 import click
@@ -57,9 +56,4 @@ def report(
     reports = open_reports(outs, allow_unfinished)
     notes = write_the_page(reports, Filters(**filters), path, by, against, charts)
     notes.append(f"Wrote {path}" + (f", and its charts in {charts}." if charts else "."))
-    for written in filter(None, (path, charts)):
-        if any(os.path.realpath(written).startswith(os.path.realpath(o) + os.sep) for o in outs):
-            notes.append(
-                f"{written} is inside the report's folder: move it before scanning there again."
-            )
     print_notes(notes)

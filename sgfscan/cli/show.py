@@ -13,6 +13,7 @@ from sgfscan.errors import InputError
 if TYPE_CHECKING:
     from sgfscan.api.position import Position
     from sgfscan.inarow.solving.solver import Solution
+    from sgfscan.pipeline.output import Output
 
 _STDOUT = "-"
 _KINDS = {".svg": "svg", ".png": "png", ".html": "html", ".htm": "html"}
@@ -61,7 +62,7 @@ def show(file: str, stone: str | None, **options: Any) -> None:
     targets = {flag: path for flag, path in targets.items() if path}
     look = {name: options.pop(name) for name in ("moves", "plain", "crop")}
     kind, budget = options.pop("solve"), options.pop("budget")
-    _check_targets(targets, file)
+    outputs = _outputs(targets, file, options["report"])
     if kind is None and (budget is not None or "proof" in targets):
         raise InputError("--budget and --proof need --solve vcf, vct or full")
     budget = DEFAULT_BUDGET if budget is None else budget
@@ -84,24 +85,32 @@ def show(file: str, stone: str | None, **options: Any) -> None:
                 content = position.to_png(stone, **look)
             case _:
                 content = position.to_html(stone, moves=look["moves"]).encode()
-        _write(path, content)
+        _write(outputs.get(flag), content)
         _say_what_was_written(flag, path)
     if solution is None:
         return
     click.echo(f"{kind}: {solution.answer} ({_meaning(solution, position)})", err=is_piped)
     if proof_path and solution.proof is not None:
-        _write(proof_path, solution.proof)
+        _write(outputs.get("proof"), solution.proof)
     elif proof_path:
         click.echo(visible(f"No win was found, so {proof_path} was not written."), err=True)
 
 
-def _check_targets(targets: dict[str, str], file: str) -> None:
-    places = [os.path.realpath(path) for path in targets.values()]
+def _outputs(targets: dict[str, str], file: str, report: str | None) -> dict[str, Output]:
+    """By flag, for each target that is a file."""
+    from sgfscan.pipeline.output import Outputs
+    from sgfscan.tables.reading import Report
+
+    outputs = Outputs([Report(report, allow_unfinished=True)] if report else [], [file])
+    places = [os.path.realpath(os.path.expanduser(path)) for path in targets.values()]
     for (flag, path), place in zip(targets.items(), places, strict=True):
         if places.count(place) > 1:
             raise InputError(f"--{flag}: {path} is named twice, and can hold only one thing")
-        if path != _STDOUT and place == os.path.realpath(file):
-            raise InputError(f"--{flag}: {path} is the record itself; name another file")
+    return {
+        flag: outputs.file(path, f"--{flag}", is_record=flag == "proof")
+        for flag, path in targets.items()
+        if path != _STDOUT
+    }
 
 
 def _kind(flag: str, path: str) -> str:
@@ -109,12 +118,11 @@ def _kind(flag: str, path: str) -> str:
     return _KINDS.get(Path(path).suffix.lower(), flag)
 
 
-def _write(path: str, content: bytes) -> None:
-    if path == _STDOUT:
+def _write(output: Output | None, content: bytes) -> None:
+    if output is None:
         click.echo(content, nl=not content.startswith(b"\x89PNG"))
     else:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_bytes(content)
+        output.write(content)
 
 
 def _say_what_was_written(flag: str, path: str) -> None:

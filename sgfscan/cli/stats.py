@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from sgfscan.cli.answers import answer_options, check_answer_options, print_notes
+from sgfscan.cli.answers import answer_file, answer_options, print_notes
 from sgfscan.cli.filters import filter_options
 from sgfscan.cli.help import Command
 from sgfscan.common.text import counted
@@ -61,20 +61,20 @@ def stats(
     from sgfscan.render.rows import print_rows, write_rows
     from sgfscan.statistics.summary import answer_distribution, answer_stats, open_corpus
 
-    check_answer_options(format, path)
     names = ("against", "phase_moves", "min_games", "game_type")
     given = {name: value for name in names if (value := options.pop(name)) is not None}
     if distribution and given:
         raise click.UsageError(f"--{min(given).replace('_', '-')} does not go with --distribution")
     game_type = "go" if distribution else given.pop("game_type", None)
     with open_corpus(outs, game_type, **options) as corpus:
+        output = answer_file(format, path, corpus.reports)
         if distribution:
             answer = answer_distribution(corpus, distribution, by)
         else:
             answer = answer_stats(corpus, by, **given)
         rows = with_columns(answer.rows, answer.keys, columns) if columns else answer.rows
-        if path is not None:
-            answer.notes.append(f"Wrote {counted(write_rows(rows, path), 'row')} to {path}.")
+        if output is not None:
+            answer.notes.append(f"Wrote {counted(write_rows(rows, output), 'row')} to {path}.")
         elif format in ("csv", "json"):
             print_rows(rows, format)
         elif print_figures(rows, answer.keys, show_all=bool(columns)):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 import tempfile
 import unicodedata
@@ -11,9 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sgfscan.errors import InputError
+from sgfscan.pipeline.output import Outputs, local_path
 from sgfscan.records.record import GameInfo
-from sgfscan.render.rows import replacing
 from sgfscan.sources.inputs import PathText
+from sgfscan.sources.names import EXPORT_STAGING
 
 # Takes a game's file name and its text.
 Write = Callable[[str, bytes], object]
@@ -23,6 +25,8 @@ _COLLECTIONS = (".sgf", ".sgfs")
 # A name that ends so is meant as a file, not as a folder.
 _OTHER_FILES = re.compile(r"\.(7z|tar|t?gz|bz2|xz|zst|rar|csv|parquet|jsonl?|html?|txt|gib|ngf)")
 _NAME_PART_CHARACTERS = 24
+# With this ending, no program takes a game of an unfinished export for a record.
+_STAGED = ".part"
 
 
 def file_name(number: int, info: GameInfo) -> str:
@@ -39,11 +43,8 @@ def file_name(number: int, info: GameInfo) -> str:
 class Destination:
     """Raises `InputError` if the path cannot be used, before any work is done."""
 
-    def __init__(self, path: PathText, overwrite: bool) -> None:
-        self.name = os.fspath(path)
-        if not self.name or "://" in self.name:
-            raise InputError(f"-o: {self.name!r} is not a local file or folder")
-        self._path = Path(path).expanduser()
+    def __init__(self, path: PathText, overwrite: bool, outputs: Outputs) -> None:
+        self.name, self._path, self._outputs = os.fspath(path), local_path(path, "-o"), outputs
         is_folder = self.name.endswith(("/", os.sep)) or self._path.is_dir()
         self._suffix = "" if is_folder else self._path.suffix.lower()
         # What an overwritten folder still holds besides the export.
@@ -56,14 +57,15 @@ class Destination:
         if self.name == STANDARD_OUTPUT:
             yield lambda _, text: sys.stdout.buffer.write(text)
         elif self._suffix in _COLLECTIONS:
-            with replacing(self._path) as file:
+            with self._outputs.file(self.name, is_record=True).open() as file:
                 yield lambda _, text: file.write(text)
         elif self._suffix == ".zip":
-            with replacing(self._path) as file, zipfile.ZipFile(file, "w") as archive:
+            output = self._outputs.file(self.name, is_record=True)
+            with output.open() as file, zipfile.ZipFile(file, "w") as archive:
                 yield lambda name, text: archive.writestr(_member(name), text)
         else:
             with self._staged_folder() as staging:
-                yield lambda name, text: (staging / name).write_bytes(text)
+                yield lambda name, text: (staging / f"{name}{_STAGED}").write_bytes(text)
 
     def _check(self, overwrite: bool) -> None:
         is_file = self._suffix in (*_COLLECTIONS, ".zip")
@@ -73,7 +75,8 @@ class Destination:
             raise InputError(f"-o: {self.name} is a file; name a folder, or a .sgf or .zip file")
         if is_file and os.path.lexists(self._path) and not overwrite:
             raise InputError(f"-o: {self.name} exists; --overwrite replaces it")
-        if self._path.is_dir() and any(self._path.iterdir()) and not overwrite:
+        held = os.listdir(self._path) if self._path.is_dir() and not overwrite else []
+        if any(not name.startswith(EXPORT_STAGING) for name in held):
             raise InputError(
                 f"-o: {self.name} is not empty; --overwrite writes into it, and replaces files "
                 "of the same name"
@@ -83,12 +86,17 @@ class Destination:
     def _staged_folder(self) -> Iterator[Path]:
         is_new = not self._path.exists()
         self._path.mkdir(parents=True, exist_ok=True)
+        for left_by_a_kill in self._path.glob(f"{EXPORT_STAGING}*"):
+            shutil.rmtree(left_by_a_kill)
         try:
-            with tempfile.TemporaryDirectory(prefix=".sgfscan-", dir=self._path) as staging:
+            with tempfile.TemporaryDirectory(prefix=EXPORT_STAGING, dir=self._path) as staging:
                 yield Path(staging)
-                names = os.listdir(staging)
+                names = [name.removesuffix(_STAGED) for name in os.listdir(staging)]
+                # The first stands for the folder; the others can harm only what is there already.
+                for name in {*names[:1], *set(names).intersection(os.listdir(self._path))}:
+                    self._outputs.file(self._path / name, is_record=True)
                 for name in names:
-                    os.replace(Path(staging, name), self._path / name)
+                    os.replace(Path(staging, name + _STAGED), self._path / name)
             self.other_files = len(os.listdir(self._path)) - len(names)
         finally:
             if is_new and not any(self._path.iterdir()):

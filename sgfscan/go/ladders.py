@@ -14,7 +14,7 @@ from sgfscan.go.scratch import (
     take_back,
 )
 from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, kernel, new_struct, struct
-from sgfscan.liberties import check_stone
+from sgfscan.liberties import Cell, check_stone
 from sgfscan.notation.steps import BLACK, WHITE
 
 # The moves that one reading may try.
@@ -37,8 +37,13 @@ READER = struct(
 )  # fmt: skip
 
 
-def escapes(matrix: Array, row: int, column: int) -> list[list[int]] | None:
-    """The escapes of the group in atari at this point, or None if the reading passed its limit."""
+def escapes(
+    matrix: Array, row: int, column: int, ko_point: Cell | None = None
+) -> list[list[int]] | None:
+    """The escapes of the group in atari at this point, or None if the reading passed its limit.
+
+    `ko_point` is where its owner may not play, since a ko was just taken there.
+    """
     if not matrix[row, column]:
         raise InputError(f"({row}, {column}) is an empty point; select a stone in atari")
     if (liberties := check_stone(matrix.tolist(), row, column)["libertyCount"]) != 1:
@@ -51,7 +56,8 @@ def escapes(matrix: Array, row: int, column: int) -> list[list[int]] | None:
         return None
     stride = int(reader["board"]["stride"])
     cells = sorted(reader["escapes"][:count].tolist())
-    return [[cell // stride - 1, cell % stride - 1] for cell in cells]
+    points = [(cell // stride - 1, cell % stride - 1) for cell in cells]
+    return [list(point) for point in points if point != ko_point]
 
 
 @kernel

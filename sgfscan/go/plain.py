@@ -36,6 +36,18 @@ def play(board: Board, point: Cell, color: int) -> Board:
     return after
 
 
+def last_liberty(board: Board, stone: Cell) -> Cell:
+    """The one liberty of a group in atari."""
+    (liberty,) = _group(board, stone)[1]
+    return liberty
+
+
+def ko_point(before: Board, after: Board, move: Cell) -> Cell | None:
+    """If the move took a ko, the point at which the other side may not take back at once."""
+    is_ko = _color(after, move) != EMPTY and _is_ko_capture(before, after, move)
+    return last_liberty(after, move) if is_ko else None
+
+
 def escapes(board: Board, stone: Cell) -> list[Cell]:
     """The moves that save a group in atari, in row-major order."""
     return [move for move in sorted(_defences(board, stone)) if _is_escape(board, stone, move)]

@@ -19,9 +19,10 @@ NO_REPLY, CAPTURE, EXTEND, ELSEWHERE = -1, 0, 1, 2
 WORK_PER_GAME = 3_000_000
 WORK_PER_NODE = 300
 
-# One for each atari. `escape_count` is `UNREAD` if the reading passed a limit. `holds_reply` says
-# that the group holds the stone played at the position before, as it does after an extension.
-READING = struct(escape_count="i4", reply="i1", holds_reply="?")
+# One for each atari. `escape_count` is `UNREAD` if the reading passed a limit. It leaves out the
+# retaking of a ko at once; `ko_escape` says that this would have worked. `holds_reply` says that
+# the group holds the stone played at the position before, as it does after an extension.
+READING = struct(escape_count="i4", ko_escape="?", reply="i1", holds_reply="?")
 
 # One for each node. A ko fight is known by the node of its first capture.
 FIGHTING = struct(
@@ -97,9 +98,15 @@ def _walk(
                 reading.escape_count = find_escapes(reader, atari.cell, defences)
                 if state.escapes_used + reading.escape_count > len(escapes):
                     return False
+                is_barred = fighting[index].place_in_ko > 0 and nodes[index].color != atari.color
                 for found in range(reading.escape_count):
-                    escapes[state.escapes_used] = state.next_atari * CELLS + reader.escapes[found]
+                    cell = reader.escapes[found]
+                    if is_barred and cell == fighting[index].lifted_cell:
+                        reading.ko_escape = True
+                        continue
+                    escapes[state.escapes_used] = state.next_atari * CELLS + cell
                     state.escapes_used += 1
+                reading.escape_count -= int(reading.ko_escape)
                 state.next_atari += 1
             work_left = reader.work_limit - board.work
     return True

@@ -82,6 +82,16 @@ class Contents:
         """The tables whose rows a shard should have, and has not."""
         return sorted(self.options.allowed_tables - set(self.shards[number].record.tables))
 
+    def to_rebuild(self) -> list[int]:
+        """The shards whose kept games can give them a table, or the columns of today's format."""
+        return [
+            number
+            for number, shard in self.shards.items()
+            if shard.keeps_games
+            and number != CLOSING_SHARD
+            and (self.lacking(number) or shard.record.format_version < FORMAT_VERSION)
+        ]
+
     def sweep(self) -> None:
         """Delete what a stopped scan left without a record, and the records that it had merged."""
         recorded = {path for table in self._all_tables for path in self.paths(table)}

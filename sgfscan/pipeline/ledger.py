@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum, auto
 from os import fsdecode, fsencode
+from os.path import basename
 from typing import NamedTuple
 
 from sgfscan.errors import ScanError
@@ -35,6 +36,8 @@ class State(StrEnum):
     RESUMED = auto()
     # Its rows go, since the same file is listed under another name now.
     SUPERSEDED = auto()
+    # Its rows go, since it has changed into something that a folder's scan passes over.
+    EMPTIED = auto()
     # Still there, but in no input of this scan.
     UNLISTED = auto()
     # Not there any more. The first two keep their rows.
@@ -58,18 +61,24 @@ class Known(NamedTuple):
     state: str
     # Where its path leads now, or nothing if it is gone. Filled in for those that were not found.
     present_place: bytes | None
+    # Filled in for the same: what a move leaves as it is.
+    looks: bytes | None
 
 
 _TABLES = f"""
 CREATE TABLE known ({", ".join(Known._fields)}, PRIMARY KEY (path, source)) WITHOUT ROWID;
 CREATE TABLE aside (files);
 CREATE TABLE others (path, file);
-CREATE TABLE todo (source UNIQUE, place, file, size, shards_done, has_rows, replaces);
+CREATE TABLE todo (source UNIQUE, place, file, size, shards_done, has_rows, replaces,
+    has_better_rows);
 CREATE TABLE replaced (by, source, first_shard, last_shard);
 CREATE INDEX replaced_by ON replaced (by);
 """
 # Only a scan that finds some change needs these.
-_INDEXES = """
+_GONE = "present_place = x'' AND state = 'unseen'"
+_INDEXES = f"""
+CREATE INDEX gone_by_stamp ON known (stamp) WHERE {_GONE};
+CREATE INDEX gone_by_content ON known (digest, looks) WHERE {_GONE};
 CREATE INDEX known_sources ON known (source);
 CREATE INDEX known_places ON known (place);
 CREATE INDEX known_present_places ON known (present_place, stamp);
@@ -92,7 +101,7 @@ class Ledger:
     def add_shard(self, number: int, entries: Iterable[FileEntry], is_outdated: bool) -> None:
         self.is_empty = False
         self._db.executemany(
-            """INSERT INTO known VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'unseen', NULL)
+            """INSERT INTO known VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'unseen', NULL, NULL)
             ON CONFLICT DO UPDATE SET stamp = min(stamp, excluded.stamp),
             digest = excluded.digest, last_shard = excluded.last_shard,
             shards_done = excluded.shards_done, games = games + excluded.games,
@@ -123,10 +132,10 @@ class Ledger:
 
     def todo(self) -> Iterator[Work]:
         rows = self._db.execute("SELECT * FROM todo ORDER BY rowid")
-        for _, _, file, size, shards_done, has_rows, replaces in rows:
-            yield Work(
-                File(*marshal.loads(file)), size, shards_done, bool(has_rows), bool(replaces)
-            )
+        for _, _, file, size, shards_done, *flags in rows:
+            has_rows, replaces, has_better_rows = map(bool, flags)
+            found = File(*marshal.loads(file))
+            yield Work(found, size, shards_done, has_rows, replaces, has_better_rows)
 
     def replaced_by(self, sources: Iterable[str]) -> dict[int, set[str]]:
         """By shard, the sources whose rows make way for those of these files."""
@@ -143,10 +152,10 @@ class Ledger:
         """Each shard that may hold rows that nothing replaces, with their sources."""
         self._db.execute(
             """CREATE TABLE drops AS WITH RECURSIVE spans (source, shard, last) AS (
-                SELECT source, first_shard, last_shard FROM known WHERE state IN (?, ?)
+                SELECT source, first_shard, last_shard FROM known WHERE state IN (?, ?, ?)
                 UNION ALL SELECT source, shard + 1, last FROM spans WHERE shard < last
             ) SELECT source, shard FROM spans""",
-            (State.PRUNED.value, State.SUPERSEDED.value),
+            (State.PRUNED.value, State.SUPERSEDED.value, State.EMPTIED.value),
         )
         self._db.execute("CREATE INDEX drops_by_shard ON drops (shard)")
         # Last shard first: if this stops midway, a large file is left unfinished, not with a hole.
@@ -207,11 +216,30 @@ class Ledger:
         self._db.execute("CREATE INDEX other_paths ON others (path)")
         for known in self.each("state = 'unseen' AND path NOT IN (SELECT path FROM others)"):
             self._db.execute(
-                "UPDATE known SET present_place = ? WHERE path = ? AND source = ?",
-                (fsencode(present_place(known)), known.path, known.source),
+                "UPDATE known SET present_place = ?, looks = ? WHERE path = ? AND source = ?",
+                (
+                    fsencode(present_place(known)),
+                    looks(known.path, known.stamp),
+                    known.path,
+                    known.source,
+                ),
             )
         if self.one("state = 'unseen'") or self._db.execute("SELECT 1 FROM others").fetchone():
             self._db.executescript(_INDEXES)
+
+    def has_gone_of_size(self, size: int) -> bool:
+        # A stamp starts with the size and a colon, and a semicolon sorts right after a colon.
+        return bool(self._gone("stamp", "stamp BETWEEN ? AND ?", f"{size}:", f"{size};"))
+
+    def gone_with(self, digest: str, looks: bytes | None = None) -> Known | None:
+        """Some file that is gone and has this content, and these looks if they are given."""
+        if looks is None:
+            return self._gone("content", "digest = ?", digest)
+        return self._gone("content", "digest = ? AND looks = ?", digest, looks)
+
+    def _gone(self, index: str, condition: str, *values: object) -> Known | None:
+        sql = f"SELECT * FROM known INDEXED BY gone_by_{index} WHERE {_GONE} AND {condition}"
+        return next(map(Known._make, self._db.execute(f"{sql} LIMIT 1", values)), None)
 
     def unsettled_files(self) -> Iterator[File]:
         rows = self._db.execute("SELECT file FROM others ORDER BY rowid")
@@ -235,13 +263,14 @@ class Ledger:
         shards_done: int = 0,
         has_rows: bool = False,
         replaces: bool = False,
+        has_better_rows: bool = False,
     ) -> None:
         size = expected_size(file)
         row = file.source, fsencode(file.place), marshal.dumps(tuple(file)), size
         try:
             self._db.execute(
-                "INSERT INTO todo VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (*row, shards_done, has_rows, replaces),
+                "INSERT INTO todo VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (*row, shards_done, has_rows, replaces, has_better_rows),
             )
         except sqlite3.IntegrityError:
             raise name_clash(file, "another input") from None
@@ -261,6 +290,11 @@ class Ledger:
 
     def one(self, condition: str, *values: object) -> Known | None:
         return next(self.each(f"{condition} LIMIT 1", *values), None)
+
+
+def looks(path: str | bytes, stamp: str) -> bytes:
+    """A file's size, modification time and base name, which stay the same when it is moved."""
+    return fsencode(f"{stamp.rpartition(':')[0]}/{basename(fsdecode(path))}")
 
 
 def name_clash(file: File, other: str) -> ScanError:

@@ -17,16 +17,20 @@ import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from os import fsdecode, fsencode
 
 from sgfscan.errors import ScanError
 from sgfscan.pipeline import stamps
-from sgfscan.pipeline.history import folders_above
-from sgfscan.pipeline.ledger import Known, Ledger, State, name_clash
-from sgfscan.sources import names
+from sgfscan.pipeline.ledger import Known, Ledger, State, looks, name_clash
+from sgfscan.records.formats import is_candidate
+from sgfscan.records.reader import RECORDS
+from sgfscan.sources import names, remote
+from sgfscan.sources.choosing import holds_records
+from sgfscan.sources.files import local_file
 from sgfscan.sources.inputs import STREAM, Input, exists
 from sgfscan.sources.listing import File
+from sgfscan.storage.history import folders_above
 
 
 class Planner:
@@ -84,14 +88,14 @@ class Planner:
         raise name_clash(file, fsdecode(known.path))
 
     def _gone_with_content_of(self, file: File) -> Known | None:
-        same_size = "present_place = x'' AND state = 'unseen' AND stamp BETWEEN ? AND ?"
-        digest = cache(partial(stamps.digest_if_unchanged, file))
-        found = [
-            known
-            for known in self._ledger.each(same_size, f"{file.size}:", f"{file.size};")
-            if (known.digest == digest() if known.digest else _looks_the_same(file, known))
-        ]
-        return max(found, key=partial(_looks_the_same, file), default=None)
+        ledger, its_looks = self._ledger, looks(file.path, file.stamp)
+        if not ledger.has_gone_of_size(file.size):
+            return None
+        # Of a file without a digest, only its looks are known.
+        if not (digest := stamps.digest_if_unchanged(file)):
+            return ledger.gone_with("", its_looks)
+        alike = ledger.gone_with(digest, its_looks) or ledger.gone_with("", its_looks)
+        return alike or ledger.gone_with(digest)
 
     def _add(self, file: File) -> None:
         """An archive takes the place of its members that were scanned on their own."""
@@ -118,12 +122,15 @@ class Planner:
         is_dangling = bool(file.error) and not os.path.exists(file.place)
         if is_dangling and known.games and not self._prune:
             self._ledger.settle(known, State.GONE)
-        elif renamed or known.is_outdated or not self._has_same_content(file, known):
+        elif (is_other := not self._has_same_content(file, known)) or renamed or known.is_outdated:
             self._ledger.replace(known, file)
             # A file that could be read only in part last time may well fail in the same way now.
             may_be_worse = bool(known.stamp or file.error) or names.is_url(file.path)
             has_rows = bool(known.games) and may_be_worse and not is_dangling
-            self._ledger.schedule(file, State.CHANGED, has_rows=has_rows, replaces=True)
+            is_worth_keeping = has_rows and is_other and bool(known.stamp)
+            self._ledger.schedule(
+                file, State.CHANGED, 0, has_rows, replaces=True, has_better_rows=is_worth_keeping
+            )
         elif known.shards_done is not None:
             self._ledger.settle(known, State.RESUMED, count=False)
             self._ledger.schedule(file, State.RESUMED, known.shards_done, has_rows=True)
@@ -174,17 +181,30 @@ class Planner:
             return State.SUPERSEDED
         if known.present_place and self._ledger.is_listed_place(known.present_place):
             return State.SUPERSEDED
+        if known.present_place and self._was_emptied(known):
+            return State.EMPTIED
         if known.shards_done is None and known.present_place:
             return State.UNLISTED
         if self._prune:
             return State.PRUNED
         return State.GONE if known.shards_done is None else State.GONE_HALF_READ
 
+    def _was_emptied(self, known: Known) -> bool:
+        """Whether it lies in a folder of this scan, and has changed into what is no record."""
+        path, place = fsdecode(known.path), fsdecode(known.present_place or b"")
+        if not self._is_listed(path) or not is_candidate(path):
+            return False
+        if names.is_url(place):
+            found = remote.size_and_stamp(place)
+            file = File(known.source, place, *(found or (0, "")), named=False, path=path)
+        else:
+            file = local_file(known.source, place, path, named=False)
+        is_changed = bool(file.stamp) and not self._has_same_content(file, known)
+        return is_changed and not holds_records(file, RECORDS)
+
     def _is_listed(self, path: str) -> bool:
         return not self._listed.isdisjoint(folders_above(path))
 
 
 def _looks_the_same(file: File, known: Known) -> bool:
-    """Whether the base name, size and modification time agree, as they do after a move."""
-    is_same_name = os.path.basename(file.path) == os.path.basename(fsdecode(known.path))
-    return is_same_name and known.stamp.rpartition(":")[0] == file.stamp.rpartition(":")[0]
+    return looks(file.path, file.stamp) == looks(known.path, known.stamp)

@@ -195,7 +195,9 @@ class _Reader:
                 yield item
 
     def _note_fault(self, work: Work, item: Item) -> bool:
-        if isinstance(item, Skipped) and item.retry:
+        if isinstance(item, Skipped) and (
+            item.retry or (work.has_better_rows and _is_damage(item))
+        ):
             self._faults[work.file.source] = item.problem.message
             return True
         return False
@@ -228,6 +230,14 @@ class _Reader:
     def _leave_trail(self, key: RecordKey) -> None:
         if self._task.trail:
             self._store.replace(self._task.trail, json.dumps(key).encode())
+
+
+def _is_damage(skipped: Skipped) -> bool:
+    """Whether a file or member could not be read whole. A compressed one with no game is a failed
+    download.
+    """
+    code, is_compressed = skipped.problem.code, names.suffixes(skipped.source)[1]
+    return skipped.game is None and (code == "unreadable" or (code == "no_game" and is_compressed))
 
 
 def _readable(work: Work) -> File:

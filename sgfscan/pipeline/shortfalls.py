@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from sgfscan.pipeline.contents import CLOSING_SHARD, Contents
-from sgfscan.pipeline.history import InputHistory
 from sgfscan.pipeline.ledger import Ledger, State
+from sgfscan.storage.history import InputHistory
 from sgfscan.storage.store import Store
 
 

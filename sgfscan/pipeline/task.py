@@ -23,6 +23,8 @@ class Work(NamedTuple):
     has_rows: bool = False
     # Its rows take the place of others.
     replaces: bool = False
+    # They must also stay if it turns out to be damaged, since they came from other content.
+    has_better_rows: bool = False
     # Where to read it instead, if the scan has fetched it for the workers.
     copy: str = ""
 

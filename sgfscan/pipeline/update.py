@@ -14,7 +14,6 @@ from sgfscan.pipeline import destination, finishing, sharding, shortfalls
 from sgfscan.pipeline.committing import Committer, finish_swap
 from sgfscan.pipeline.contents import CLOSING_SHARD, Contents
 from sgfscan.pipeline.dispatch import Dispatcher
-from sgfscan.pipeline.history import InputHistory
 from sgfscan.pipeline.ledger import Ledger, State
 from sgfscan.pipeline.mapping import check_workers
 from sgfscan.pipeline.planning import Planner
@@ -35,8 +34,9 @@ from sgfscan.sources.inputs import (
 )
 from sgfscan.sources.listing import is_within
 from sgfscan.sources.names import source_name
-from sgfscan.sql.filters import Filters, no_such_player
+from sgfscan.sql.filters import Filters, no_such_player, null_notes
 from sgfscan.storage import layout, staging
+from sgfscan.storage.history import InputHistory
 from sgfscan.storage.manifest import FORMAT_VERSION, Manifest
 from sgfscan.storage.shards import ShardRecord
 from sgfscan.storage.store import Store, staging_name
@@ -217,9 +217,7 @@ class _Update:
             self._mark_unfinished()
 
         committer = Committer(self._store, contents, ledger)
-        to_rebuild = [
-            n for n, shard in contents.shards.items() if shard.keeps_games and contents.lacking(n)
-        ]
+        to_rebuild = contents.to_rebuild()
         self._games_rebuilt = sum(contents.shards[number].counts["games"] for number in to_rebuild)
         jobs = (sharding.rebuilding_job(contents.read(number)) for number in to_rebuild)
         self._run(jobs, sum(contents.shards[n].record.size for n in to_rebuild), committer)
@@ -314,6 +312,7 @@ class _Update:
             manifest.write(store)
         self._is_done = not committer.failures
         left_out = finishing.with_prefix(counts, "left_out:")
+        self._notes += null_notes("--where", finishing.with_prefix(counts, "null:"))
         if "player" in left_out and not manifest.counts["games"]:
             self._notes += [
                 no_such_player(p, committer.near_players) for p in self._filters.players
@@ -321,7 +320,7 @@ class _Update:
         return Summary(
             manifest,
             new_files=files[State.NEW],
-            changed_files=files[State.CHANGED] + files[State.RESUMED],
+            changed_files=files[State.CHANGED] + files[State.RESUMED] + files[State.EMPTIED],
             unchanged_files=files[State.UNCHANGED] + files[State.TOUCHED],
             pruned_files=files[State.PRUNED],
             gone_files=files[State.GONE],

@@ -85,10 +85,15 @@ class ShardWriter:
         variations = self._options.variations
         batch = make_batch(rows, self._options.at, variations)
         games = analyse(batch, Options(tables=("games",), variations=variations)).tables["games"]
-        reasons = self._filters.sift(games)
-        for source, reason in zip(games["source"].to_pylist(), reasons, strict=True):
+        sources, reasons = games["source"].to_pylist(), self._filters.sift(games)
+        for source, reason in zip(sources, reasons, strict=True):
             if reason:
                 self._tally_of(source).add(f"left_out:{reason}")
+        if "where" in reasons:
+            causes = self._filters.null_causes(games)
+            for source, reason, cause in zip(sources, reasons, causes, strict=True):
+                if reason == "where" and cause is not None:
+                    self._tally_of(source).add(f"null:{cause}")
         if "player" in reasons:
             for side in ("black_player", "white_player"):
                 self._other_players.update(games[side].drop_null().to_pylist())

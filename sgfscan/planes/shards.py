@@ -14,13 +14,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from sgfscan.errors import InputError, ReportError
+from sgfscan.pipeline.output import Outputs, local_path
 from sgfscan.planes.batching import BatchMaker, Size, checked_seed
 from sgfscan.planes.examples import TrainingBatch
 from sgfscan.planes.games import EVERYTHING, Share, choose_games, narrowed
 from sgfscan.planes.names import parse_planes
-from sgfscan.render.rows import replacing
 from sgfscan.sources.inputs import PathText
-from sgfscan.sources.names import is_url
 from sgfscan.sql.corpus import Corpus, open_reports
 from sgfscan.sql.filters import FilterArguments, Filters
 
@@ -29,8 +28,11 @@ INDEX = "planes.json"
 SHARD_BYTES = 32 << 20
 _SHARD_EXAMPLES = 32_768
 
-# A shard, like `train-19x19-00007.npz`; or one that was being written when a run was killed.
-_OURS = re.compile(r"[\w-]+-[0-9]+x[0-9]+-[0-9]{5,}\.npz|\.[0-9a-f]{32}\.part")
+# Until the index is written, this file names the shards that are ours, one on each line.
+_BEGUN = ".planes-unfinished"
+# Like `train-19x19-00007.npz`.
+_SHARD = re.compile(r"(?P<split>[\w-]+)-[0-9]+x[0-9]+-[0-9]{5,}\.npz")
+_HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}\.part")
 _SPLIT_EXAMPLE = "like train=0.9,test=0.1"
 
 
@@ -53,8 +55,7 @@ def write_planes(
     the examples. `progress` is told how many examples have been written so far.
     """
     wanted, shares, seed = parse_planes(planes), _shares(split), checked_seed(seed, "--seed")
-    if is_url(os.fspath(folder)) or not os.fspath(folder):
-        raise InputError("-o: planes are written to a local folder")
+    place = local_path(folder, "-o")
     with Corpus(open_reports(out, allow_unfinished), Filters(**filters), "go") as corpus:
         games, notes = choose_games(corpus), corpus.notes()
     settings = {
@@ -65,7 +66,8 @@ def write_planes(
         "seed": seed,
         "symmetries": bool(symmetries),
     }
-    place = Path(folder).expanduser()
+    outputs = Outputs(corpus.reports)
+    index_file = outputs.file(place / INDEX)
     _make_room(place, settings, overwrite)
 
     def shard_examples(size: Size) -> int:
@@ -77,7 +79,10 @@ def write_planes(
         for number, batch in enumerate(maker.batches(narrowed(games, share), across_sizes=True)):
             examples, _, height, width = batch["planes"].shape
             file = f"{name}-{width}x{height}-{number:05}.npz"
-            _write(place / file, _compressed(batch))
+            output = outputs.file(place / file, is_record=True)
+            with (place / _BEGUN).open("a", encoding="utf-8") as begun:
+                print(file, file=begun)
+            output.write(_compressed(batch))
             shards.append(
                 {
                     "file": file,
@@ -94,7 +99,8 @@ def write_planes(
         raise ReportError("the chosen games have no moves, so there is no example to write")
     index = settings | {"notes": notes, "examples": written, "shards": shards}
     # Last, so that a folder that has this file is complete.
-    _write(place / INDEX, json.dumps(index, indent=1).encode() + b"\n")
+    index_file.write(json.dumps(index, indent=1).encode() + b"\n")
+    (place / _BEGUN).unlink()
     return index
 
 
@@ -125,24 +131,36 @@ def _shares(split: str | Mapping[str, float] | None) -> dict[str, Share]:
 
 
 def _make_room(folder: Path, settings: Mapping[str, Any], overwrite: bool) -> None:
-    """Remove an earlier run's files: a trainer would take its shards for this run's."""
+    """Remove an earlier run's files, and no others: a trainer would take them for this run's."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"-o: {folder} is a file; name a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    if (folder / INDEX).exists() and not overwrite:
+    index, begun = folder / INDEX, folder / _BEGUN
+    ours = set(begun.read_text("utf-8").split() if begun.exists() else ())
+    advice = "Name another folder, or replace them with --overwrite (overwrite=True)"
+    if index.exists():
         try:
-            earlier = dict(json.loads((folder / INDEX).read_bytes()))
-        except (TypeError, ValueError):
+            earlier = dict(json.loads(index.read_bytes()))
+            ours |= {str(shard["file"]) for shard in earlier["shards"]}
+        except (KeyError, TypeError, ValueError):
             earlier = {}
-        if differing := [name for name in settings if earlier.get(name) != settings[name]]:
+        differing = ", ".join(name for name in settings if earlier.get(name) != settings[name])
+        if differing and not overwrite:
             raise InputError(
-                f"{folder} holds planes made with other settings ({', '.join(differing)}). "
-                "Name another folder, or replace them with --overwrite (overwrite=True)"
+                f"{folder} holds planes made with other settings ({differing}). {advice}"
             )
-    (folder / INDEX).unlink(missing_ok=True)
-    for path in folder.iterdir():
-        if _OURS.fullmatch(path.name):
-            path.unlink()
+    held = sorted(os.listdir(folder))
+    for shard in filter(None, map(_SHARD.fullmatch, held)):
+        if shard[0] not in ours and shard["split"] in settings["split"] and not overwrite:
+            raise InputError(f"{folder} holds others' files with names like {shard[0]}. {advice}")
+    # In this order, a kill leaves every earlier shard listed, and no index that lacks its shards.
+    with begun.open("a", encoding="utf-8") as file:
+        print(*ours, sep="\n", file=file)
+    index.unlink(missing_ok=True)
+    for name in held:
+        if (name in ours and _SHARD.fullmatch(name)) or _HALF_WRITTEN.fullmatch(name):
+            (folder / name).unlink()
+    begun.unlink()
 
 
 def _compressed(batch: TrainingBatch) -> bytes:
@@ -153,8 +171,3 @@ def _compressed(batch: TrainingBatch) -> bytes:
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
     return content.getvalue()
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)

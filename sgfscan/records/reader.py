@@ -18,7 +18,7 @@ from sgfscan.sources.unpacking import PassedOver, Source, Unopened, Unpacker
 
 Item = Piece | Skipped | PassedOver
 
-_RECORDS = Records(is_wanted, is_candidate, lambda name, head: bool(recognise(name, head, False)))
+RECORDS = Records(is_wanted, is_candidate, lambda name, head: bool(recognise(name, head, False)))
 
 
 class Portion(NamedTuple):
@@ -32,7 +32,7 @@ class Portion(NamedTuple):
 
 
 def list_files(inputs: Iterable[Input], exclude: str | None = None) -> Listing:
-    return Listing(inputs, _RECORDS, exclude)
+    return Listing(inputs, RECORDS, exclude)
 
 
 def portions(
@@ -84,7 +84,7 @@ def read_piece(piece: Piece, options: Options, all_branches: bool = False) -> Re
 
 @cache
 def _unpacker(encoding: str | None) -> Unpacker[Item]:
-    return Unpacker(_RECORDS, partial(_cut_source, encoding=encoding))
+    return Unpacker(RECORDS, partial(_cut_source, encoding=encoding))
 
 
 def _cut_source(source: Source, encoding: str | None) -> Iterator[Item]:

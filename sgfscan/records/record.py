@@ -69,7 +69,7 @@ class GameInfo:
     board_id: str | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Record:
     source: str
     game: int

@@ -1,6 +1,8 @@
 """The page's charts, each as SVG text."""
 
 import io
+import math
+import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -53,8 +55,9 @@ _STYLE: Any = {
     # Text stays text, so the reader's own fonts show names in any script.
     "svg.fonttype": "none",
 }
-_MOST_TICK_LABELS = 16
-_LONGEST_LABEL = 36
+# Enough for every rank from 30k to 9p.
+_MOST_TICK_LABELS = 50
+_LONGEST_LABEL = 50
 _LEGEND_ROW_INCHES = 0.22
 
 
@@ -67,6 +70,12 @@ class Points(NamedTuple):
     high: Any = np.nan
 
 
+class Drawing(NamedTuple):
+    svg: str
+    # What shows the intervals, if anything does: "Bands" or "Lines".
+    intervals: str
+
+
 @contextmanager
 def in_style() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
@@ -76,7 +85,7 @@ def in_style() -> Iterator[None]:
 
 def curves(
     series: Mapping[str, Points], x_label: str, y_label: str, ticks: Sequence[str] = ()
-) -> str:
+) -> Drawing:
     """Lines, with their intervals as bands. `ticks` name the places 0, 1, 2 and so on."""
     axes = _axes(x_label, y_label)
     handles = {}
@@ -87,12 +96,15 @@ def curves(
                 axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
             (handles[name],) = axes.plot(x, y, markersize=3, linewidth=1.3, **style)
     _name_places(axes, ticks)
-    return _svg(axes, handles)
+    has_bands = len(series) <= 4 and any(
+        np.isfinite(points.low).any() for points in series.values()
+    )
+    return _svg(axes, handles, "Bands" * has_bands)
 
 
 def dots(
     series: Mapping[str, Points], x_label: str, y_label: str, ticks: Sequence[str] = ()
-) -> str:
+) -> Drawing:
     """Estimates with their intervals, on an axis that spans only those."""
     axes = _axes(x_label, y_label)
     handles, step = {}, min(0.25, 0.7 / len(series))
@@ -105,10 +117,12 @@ def dots(
     places = np.concatenate([points.x for points in series.values()])
     axes.set_xlim(places.min() - 0.6, places.max() + 0.6)
     _name_places(axes, ticks)
-    return _svg(axes, handles)
+    return _svg(axes, handles, "Lines")
 
 
-def row_dots(points: Points, x_label: str, colored: bool = False, is_share: bool = False) -> str:
+def row_dots(
+    points: Points, x_label: str, colored: bool = False, is_share: bool = False
+) -> Drawing:
     """One estimate on each row. `points.x` holds the rows' labels."""
     axes = _rows_axes(points.x, x_label)
     errors = _errors(points)
@@ -120,12 +134,12 @@ def row_dots(points: Points, x_label: str, colored: bool = False, is_share: bool
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         low, high = axes.get_xlim()
         axes.set_xlim(max(low, 0), min(high, 1))
-    return _svg(axes)
+    return _svg(axes, intervals="Lines")
 
 
 def stacked_shares(
     counts: pd.DataFrame, colors: Sequence[str], x_label: str, y_label: str = ""
-) -> str:
+) -> Drawing:
     """One bar for each row, split among the columns."""
     axes = _rows_axes(list(counts.index), x_label)
     axes.set(ylabel=y_label, xlim=(0, 1))
@@ -142,7 +156,7 @@ def stacked_shares(
     return _svg(axes, handles)
 
 
-def bars(heights: pd.Series, x_label: str, y_label: str, red: str | None = None) -> str:
+def bars(heights: pd.Series, x_label: str, y_label: str, red: str | None = None) -> Drawing:
     """One bar for each label of the index."""
     axes = _axes(x_label, y_label)
     colors = [RED if label == red else BLUE for label in heights.index]
@@ -151,7 +165,18 @@ def bars(heights: pd.Series, x_label: str, y_label: str, red: str | None = None)
     return _svg(axes)
 
 
-def board_heat_map(counts: Any, label: str, most: int) -> str:
+def grouped_bars(heights: pd.DataFrame, x_label: str, y_label: str) -> Drawing:
+    """A group for each label of the index, with a bar for each column."""
+    axes = _axes(x_label, y_label)
+    handles, width = {}, 0.8 / heights.shape[1]
+    for number, (name, column) in enumerate(heights.items()):
+        x = np.arange(len(heights)) - 0.4 + width * (number + 0.5)
+        handles[name] = axes.bar(x, column, width, color=_style(number)["color"])
+    _name_places(axes, list(heights.index))
+    return _svg(axes, handles)
+
+
+def board_heat_map(counts: Any, label: str, most: int) -> Drawing:
     """`most` is the count that gets the darkest colour."""
     height, width = counts.shape
     figure = Figure(figsize=(4.4, 4.9))
@@ -201,7 +226,7 @@ def _axes(x_label: str, y_label: str) -> Axes:
 def _rows_axes(labels: Sequence[str], x_label: str) -> Axes:
     axes = Figure(figsize=(5, 1.2 + 0.35 * max(len(labels), 2)), layout="constrained").subplots()
     axes.set(xlabel=x_label, ylim=(len(labels) - 0.5, -0.5))
-    axes.set_yticks(range(len(labels)), [_fitted(label, 24) for label in labels])
+    axes.set_yticks(range(len(labels)), [_fitted(_folded(label), 26) for label in labels])
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
     return axes
@@ -209,9 +234,13 @@ def _rows_axes(labels: Sequence[str], x_label: str) -> Axes:
 
 def _name_places(axes: Axes, ticks: Sequence[str]) -> None:
     if ticks:
-        every = -(-len(ticks) // _MOST_TICK_LABELS)
-        size = 8 if len(ticks) > 12 else None
-        axes.set_xticks(range(0, len(ticks), every), ticks[::every], fontsize=size)
+        # Counted from the end, so that the last place always has its name.
+        named = range(len(ticks))[:: -math.ceil(len(ticks) / _MOST_TICK_LABELS)][::-1]
+        letters = len(named) * (1 + max(len(line) for tick in ticks for line in tick.split("\n")))
+        size = None if letters <= 46 else 8 if len(named) <= 32 else 5.5
+        angle = 90 if letters > 60 else 0
+        axes.set_xticks(named, [ticks[place] for place in named], fontsize=size, rotation=angle)
+        axes.set_xticks(range(len(ticks)), minor=True)
     else:
         axes.xaxis.set_major_locator(
             MaxNLocator(7, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
@@ -223,6 +252,12 @@ def _errors(points: Points) -> Any:
     return np.abs([y - np.asarray(points.low, float), np.asarray(points.high, float) - y])
 
 
+def _folded(label: str) -> str:
+    """On two lines, if it is long and has a space to break at."""
+    lines = textwrap.wrap(label, 26, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(lines) if len(lines) == 2 else label
+
+
 def _fitted(label: str, most: int) -> str:
     """A long line loses its middle, since paths and names differ at their ends."""
     half = most // 2
@@ -230,7 +265,7 @@ def _fitted(label: str, most: int) -> str:
     return "\n".join(s if len(s) <= most else f"{s[: half - 1]}…{s[-half:]}" for s in lines)
 
 
-def _svg(axes: Axes, legend: Mapping[str, Any] | None = None) -> str:
+def _svg(axes: Axes, legend: Mapping[str, Any] | None = None, intervals: str = "") -> Drawing:
     figure: Any = axes.figure
     if legend and any(legend):
         # The space keeps Matplotlib from hiding a name that starts with an underscore.
@@ -254,4 +289,4 @@ def _svg(axes: Axes, legend: Mapping[str, Any] | None = None) -> str:
     )
     text = svg.getvalue()
     # Not every reader of SVG knows points as a unit.
-    return text[text.index("<svg") :].replace('pt"', '"', 2)
+    return Drawing(text[text.index("<svg") :].replace('pt"', '"', 2), intervals)

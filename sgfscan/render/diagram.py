@@ -28,6 +28,8 @@ class Mark(Enum):
     WHITE_WINS = "White wins here"
     STRAIGHT_FOUR = "makes a straight four"
     FORBIDDEN = "forbidden"
+    BLACK_WINS_FORBIDDEN = "Black wins here, and White may not block"
+    WHITE_WINS_FORBIDDEN = "White wins here, and Black may not block"
     ANYTHING = "anything"
     BLACK_OR_EMPTY = "black or empty"
     WHITE_OR_EMPTY = "white or empty"
@@ -53,6 +55,8 @@ class Diagram:
     captions: list[str] = field(default_factory=list)
     # Letters or move numbers. A label takes the place of a mark on its point.
     labels: dict[Cell, str] = field(default_factory=dict)
+    # Labelled points that must catch the eye, such as a problem's answers.
+    stressed: Sequence[Cell] = ()
     cropped_to: Area | None = None
     # A pattern may lie anywhere, so it has no coordinates or star points.
     is_pattern: bool = False

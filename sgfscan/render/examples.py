@@ -11,7 +11,7 @@ from sgfscan.batches.line import Line
 from sgfscan.batches.lookup import find_kept
 from sgfscan.common.text import counted
 from sgfscan.errors import ScanError
-from sgfscan.liberties import check_liberties
+from sgfscan.liberties import check_stone
 from sgfscan.notation.points import point_label
 from sgfscan.records.kept import restore
 from sgfscan.records.record import Record
@@ -85,10 +85,11 @@ class Examples:
         if not (line := self._line(atari)):
             return Example(title, Markup(), "", atari)
         board = line.boards[line.index]
-        check = check_liberties(board.tolist(), atari["row"], atari["column"])
+        check = check_stone(board.tolist(), atari["row"], atari["column"])
         stones = _marks(check["connectedGroupCells"], Mark.ATARI)
         diagram = Diagram(board, "go", line.moves[line.index].cell, stones)
         diagram.labels = dict(zip(map(tuple, atari["escape_cells"]), ascii_lowercase, strict=False))
+        diagram.stressed = list(diagram.labels)
         reply = line.moves[line.index + 1].cell
         diagram.captions = [
             f"{COLOR_NAMES[atari['color']]} "

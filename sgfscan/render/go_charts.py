@@ -10,7 +10,7 @@ from sgfscan.render import charts
 from sgfscan.render.charts import Points
 from sgfscan.render.section import Chart
 from sgfscan.render.series import ENOUGH_GAMES, Series
-from sgfscan.sql.filters import read_strength
+from sgfscan.sql.filters import rank_of, read_strength
 from sgfscan.statistics import places
 from sgfscan.statistics.keys import named
 from sgfscan.statistics.summary import ranked_servers
@@ -33,9 +33,9 @@ def rates(series: Series, with_series: bool) -> Iterator[Chart]:
             yield Chart(f"By {key.name}", charts.row_dots(points, _RATE_LABEL, colored=True), "")
     yield from _by_move_number(series, _RATE, "By move number", _RATE_LABEL, _BAND_MOVES)
 
-    sides = {"given": "given_per_100_moves", "suffered": "suffered_per_100_moves"}
+    sides = {"ataris given": "given_per_100_moves", "ataris suffered": "suffered_per_100_moves"}
     frames, note = _drawable(series, "rank", [_RATE, *sides.values()])
-    if ranks := _places(frames, "rank", read_strength):
+    if ranks := _without_gaps(_places(frames, "rank", read_strength)):
         shown = {
             name: _points(rows["rank"].map(ranks.index), rows, column)
             for label, rows in frames.items()
@@ -45,12 +45,15 @@ def rates(series: Series, with_series: bool) -> Iterator[Chart]:
             note += f" Pools the rank scales of: {', '.join(servers)}."
         whose = "Ataris that an opponent caused" if "" in frames else "Ataris of a player's groups"
         caption = f"{whose}, per 100 of the player's own moves.{note}"
-        yield Chart("By rank", charts.dots(shown, "rank", _RATE_LABEL, ranks), caption)
+        image = charts.dots(shown, "rank", _RATE_LABEL, ranks)
+        yield Chart("By rank", image, caption, "coalesce(black_rank, white_rank) IS NOT NULL")
 
     frames, note = _drawable(series, "year", [_RATE])
-    if _places(frames, "year", int):
-        shown = {label: _points(rows["year"], rows, _RATE) for label, rows in frames.items()}
-        yield Chart("By year", charts.dots(shown, "year", _RATE_LABEL), f"Games with a date.{note}")
+    if found := _places(frames, "year", int):
+        years = range(int(found[0]), int(found[-1]) + 1)
+        shown = {k: _points(rows["year"] - years[0], rows, _RATE) for k, rows in frames.items()}
+        image = charts.dots(shown, "year", _RATE_LABEL, list(map(str, years)))
+        yield Chart("By year", image, f"Games with a date.{note}", "year IS NOT NULL")
 
     frames, note = _drawable(series, "size", [_RATE])
     if sizes := _places(frames, "size", lambda size: np.prod(list(map(int, size.split("x"))))):
@@ -82,16 +85,41 @@ def tactics(series: Series) -> Iterator[Chart]:
     yield from _by_move_number(
         series, "answered_share", "Answered, by move number", "share answered at once", 50
     )
-    events = places.events(series.corpus, series.per_side)
+    yield from _events(series)
+
+
+def _events(series: Series) -> Iterator[Chart]:
+    corpus, key = series.corpus, series.key_of_counts
+    events = places.events(corpus, key, series.per_side)
     kinds = events.groupby("kind")["count"].sum().sort_values(ascending=False)
+    parts = series.split(events) if key else {}
     if len(kinds) > 1:
-        kinds.index = [f"{kind.replace('_', ' ')}\n{count:,}" for kind, count in kinds.items()]
         caption = "A chase is a run of three or more ataris that is no ladder."
-        yield Chart("Events", charts.bars(kinds, "", "events"), caption)
-    kos = events[events["kind"] == "ko"]
-    lengths = _up_to(kos.set_index("length")["count"], _LONGEST_KO)
-    if len(lengths) > 1:
-        image = charts.bars(lengths, "captures", "ko fights")
+        if key:
+            games = series.split(places.games_with_events(corpus, key, series.per_side))
+            rates = {
+                label: 100 * rows.groupby("kind")["count"].sum() / games[label]["count"].sum()
+                for label, rows in parts.items()
+                if len(games[label])
+            }
+            heights = pd.DataFrame(rates, kinds.index).fillna(0)
+            heights.index = heights.index.str.replace("_", "\n")
+            image = charts.grouped_bars(heights, "", "events per 100 games")
+        else:
+            kinds.index = [f"{k}\n{count:,}".replace("_", "\n") for k, count in kinds.items()]
+            image = charts.bars(kinds, "", "events")
+        yield Chart("Events", image, caption)
+
+    def ko_lengths(rows: pd.DataFrame) -> pd.Series:
+        return _up_to(rows[rows["kind"] == "ko"].set_index("length")["count"], _LONGEST_KO)
+
+    if len(lengths := ko_lengths(events)) > 1:
+        if key:
+            counts = pd.DataFrame({k: ko_lengths(rows) for k, rows in parts.items()}, lengths.index)
+            shares = (counts / counts.sum()).dropna(axis=1, how="all").fillna(0)
+            image = charts.grouped_bars(shares, "captures", "share of ko fights")
+        else:
+            image = charts.bars(lengths, "captures", "ko fights")
         yield Chart("Length of ko fights", image, "A ko that is taken only once is no fight.")
 
 
@@ -176,6 +204,14 @@ def _places(frames: Frames, key: str, order: Any) -> list[Any]:
         {value for rows in frames.values() for value in rows[key]}, key=lambda v: (order(v), v)
     )
     return values if len(values) > 1 else []
+
+
+def _without_gaps(ranks: list[str]) -> list[str]:
+    """These ranks, and those between them on the amateur scale and on the professional one."""
+    strengths = list(map(read_strength, ranks))
+    scales = [s for s in strengths if s < 100], [s for s in strengths if s > 100]
+    # There is no rank between 1k and 1d.
+    return [rank_of(s) for scale in scales if scale for s in range(scale[0], scale[-1] + 1) if s]
 
 
 def _points(x: Any, rows: pd.DataFrame, column: str) -> Points:

@@ -66,12 +66,18 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
         "How often",
         "An atari counts once, when a group is first left with one liberty. Bands and lines are "
         "95% intervals with the game as the unit. The axes need not start at zero.",
-        charts=list(go_charts.rates(series, with_series=series is not roles)),
+        charts=[
+            chart._replace(subject="Ataris per 100 moves")
+            for chart in go_charts.rates(series, with_series=series is not roles)
+        ],
     )
     if has_tactics:
         yield _tactics(series, overall)
         yield examples.longest_ladders()
-    yield heat_maps(corpus, roles)
+    where = heat_maps(corpus, roles)
+    if series.key and series is not roles:
+        where.text += " The groups of --by are counted together here."
+    yield where
     text = "What becomes of an atari, and how close groups stand to one."
     yield Section("Groups", text, charts=list(go_charts.groups(series)))
     yield examples.largest_captures()
@@ -153,7 +159,7 @@ def _tactics(series: Series, row: Row) -> Section:
     tiles = {
         "distinct_ataris_per_100_moves": "distinct ataris per 100 moves",
         "trapped_share": "of ataris have no escape",
-        "answered_share": "of the others are answered at once",
+        "answered_share": "of those that can escape are answered at once",
         "ladders_per_100_games": "ladders per 100 games",
         "ko_fights_per_100_games": "ko fights per 100 games",
     }
@@ -161,7 +167,8 @@ def _tactics(series: Series, row: Row) -> Section:
         "Tactics",
         "A ladder or a ko fight is one distinct atari. The two shares are of ataris that the "
         "opponent caused. A group has no escape if it is caught in a ladder or worse; the reading "
-        "knows nothing of nets or eyes.",
+        "knows nothing of nets or eyes. One that could escape only by taking a ko back at once is "
+        "in neither count.",
         tiles=[
             figure_tile(row, name, text) for name, text in tiles.items() if row[name] is not None
         ],

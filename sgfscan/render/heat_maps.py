@@ -34,6 +34,7 @@ def heat_maps(corpus: Corpus, roles: Series | None) -> Section:
     section = Section("Where", text, has_boards=True)
     for height, width in sizes:
         of_size = points[(points["height"] == height) & (points["width"] == width)]
+        size = f"height = {height} AND width = {width}"
         nouns = list(_MAPS) if (height, width) == sizes[0] else ["atari"]
         maps = {
             (whose, noun): _matrix(rows[rows["kind"].isin(_MAPS[noun][1])], height, width)
@@ -46,9 +47,10 @@ def heat_maps(corpus: Corpus, roles: Series | None) -> Section:
                 most = max(other.max() for (_, kind), other in maps.items() if kind == noun)
                 image = charts.board_heat_map(counts, label, most)
                 title = f"{title}, {width}x{height}" + f": {whose}" * bool(whose)
-                section.charts.append(Chart(title, image, counted(counts.sum(), noun) + "."))
+                section.charts.append(Chart(title, image, counted(counts.sum(), noun) + ".", size))
         if (height, width) == sizes[0] and not roles and section.charts and min(sizes[0]) > 2:
-            section.charts.append(_by_line({noun: counts for (_, noun), counts in maps.items()}))
+            by_line = _by_line({noun: counts for (_, noun), counts in maps.items()})
+            section.charts.append(by_line._replace(about=size))
     return section
 
 
@@ -61,7 +63,8 @@ def _by_line(maps: dict[str, Any]) -> Chart:
             means = pd.Series(counts.ravel() / counts.mean()).groupby(lines).mean()
             shown[_MAPS[noun][0].lower()] = charts.Points(means.index, means)
     image = charts.curves(shown, "line, from the edge", "times the board's mean")
-    return Chart("By line", image, "The mean of each map over the points of a line.")
+    caption = "The mean count on the points of each line."
+    return Chart("By line", image, caption, subject="Ataris, captures and kos")
 
 
 def _matrix(points: pd.DataFrame, height: int, width: int) -> Any:

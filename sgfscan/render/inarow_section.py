@@ -24,7 +24,7 @@ def inarow_section(corpus: Corpus, key: Key | None, against: object, shorten: Sh
     rows: list[Row] = inarow_figures(corpus, keys).read_all().to_pylist()
     text = (
         "By rule set and board size. A disagreement is a recorded result other than the one on "
-        "the board. Small print is the 95% interval."
+        "the board. Small print and lines are 95% intervals."
     )
     if key and len({str(row[key.name]) for row in rows}) > 1:
         if against is None:
@@ -70,7 +70,7 @@ def _charts(rows: pd.DataFrame) -> list[Chart]:
         ends = (decided[_SHARE + ending].to_numpy(float) for ending in ("", "_low", "_high"))
         points = charts.Points(list(decided.index), *ends)
         image = charts.row_dots(points, "games won by Black", is_share=True)
-        caption = "The board's winner, or else the record's. Draws count; lines are 95% intervals."
+        caption = "The board's winner, or else the record's. Draws count."
         shown.append(Chart("First-player win share", image, caption))
     endings = rows[[*ENDINGS, "undecided_on_board"]]
     endings.columns = [

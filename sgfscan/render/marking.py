@@ -19,6 +19,10 @@ _THREATS = {
     "black_winning_cells": (Mark.BLACK_WINS, "Black wins at"),
     "white_winning_cells": (Mark.WHITE_WINS, "White wins at"),
 }
+_ALSO_FORBIDDEN = {
+    Mark.BLACK_WINS: Mark.BLACK_WINS_FORBIDDEN,
+    Mark.WHITE_WINS: Mark.WHITE_WINS_FORBIDDEN,
+}
 
 
 def focus(diagram: Diagram) -> list[Sequence[int]]:
@@ -86,7 +90,9 @@ def mark_threats(
             # That no stone can hang in the air goes without saying.
             continue
         if cells:
+            barred = [cell for cell in cells if diagram.marks.get(tuple(cell)) is Mark.FORBIDDEN]
             _mark(diagram, cells, mark)
+            _mark(diagram, barred, _ALSO_FORBIDDEN.get(mark, mark))
             diagram.captions.append(f"{text} {point_labels(diagram, cells)}")
     if verdict is None:
         diagram.captions.insert(0, f"{COLOR_NAMES[threats['to_move']]} to move")

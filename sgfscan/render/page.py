@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from sgfscan.common.problems import ERRORS, SUSPECT
+from sgfscan.common.text import counted
 from sgfscan.errors import InputError
+from sgfscan.pipeline.output import Outputs, local_path
 from sgfscan.render import charts
 from sgfscan.render.examples import Examples
 from sgfscan.render.go_sections import go_sections
@@ -16,17 +18,19 @@ from sgfscan.render.inarow_section import inarow_section
 from sgfscan.render.paths import Shortener, shortener
 from sgfscan.render.section import Section
 from sgfscan.render.series import Series
-from sgfscan.render.svg import svg_to_png
-from sgfscan.render.templates import environment, write_page
+from sgfscan.render.svg import svg_to_png, with_heading
+from sgfscan.render.templates import environment
 from sgfscan.render.viewer import Viewer, content_security_policy
 from sgfscan.sources.inputs import PathText
 from sgfscan.sql.corpus import Corpus, game_types, open_reports
 from sgfscan.sql.filters import FilterArguments, Filters
 from sgfscan.statistics.go_figures import tactics_notes
-from sgfscan.statistics.keys import GO_KEYS, INAROW_KEYS, By, Key, named, read_keys
+from sgfscan.statistics.keys import GO_KEYS, INAROW_KEYS, By, Key, key_notes, named, read_keys
 from sgfscan.tables.reading import Report
 
 _KEYS = {"go": GO_KEYS, "inarow": INAROW_KEYS}
+# About 1,500 pixels across, which is 300 to the inch at the size that a chart is drawn for.
+_CHART_ZOOM = 4
 
 
 def report(
@@ -58,6 +62,9 @@ def write_the_page(
     folder: PathText | None,
 ) -> list[str]:
     """Returns the notes that the page carries."""
+    outputs = Outputs(reports)
+    output = outputs.file(path)
+    chart_folder = None if folder is None else local_path(folder, "--charts")
     shorten, viewer = shortener(reports), Viewer()
     kinds = sorted({kind for each in reports for kind in game_types(each)})
     by_type: dict[str, list[Section]] = {}
@@ -68,11 +75,15 @@ def write_the_page(
         notes, keys = everything.notes(), _keys(everything, kinds, by, against)
         for kind, corpus in corpora.items():
             key, base = keys[kind], against if keys[kind] else None
+            notes += key_notes([key] if key else [], corpus)
             if kind == "go":
                 notes += tactics_notes(corpus)
                 by_type[kind] = _go_sections(corpus, key, base, viewer, shorten)
             else:
                 by_type[kind] = [inarow_section(corpus, key, base, shorten)]
+            if chart_folder:
+                flags = shorten(" ".join(_flags(filters)))
+                _save_charts(by_type[kind], corpus, flags, chart_folder, outputs)
     shown = [kind for kind in kinds if any(by_type[kind])]
     sections = [section for kind in shown for section in by_type[kind] if section]
     page = environment().get_template("page.html")
@@ -88,9 +99,7 @@ def write_the_page(
         viewer=viewer.markup(),
         policy=content_security_policy(),
     )
-    write_page(path, text)
-    if folder is not None:
-        _save_charts(sections, Path(folder))
+    output.write(text.encode())
     return notes
 
 
@@ -135,16 +144,25 @@ def _flags(filters: Filters) -> list[str]:
     ]
 
 
-def _save_charts(sections: Sequence[Section], folder: Path) -> None:
-    """Each is named after its title, as in `by-move-number.svg`."""
-    folder.mkdir(parents=True, exist_ok=True)
+def _save_charts(
+    sections: Sequence[Section], corpus: Corpus, flags: str, folder: Path, outputs: Outputs
+) -> None:
+    """Each is named after its title, as in `by-move-number.svg`, and needs no page around it."""
     seen: Counter[str] = Counter()
     for chart in (chart for section in sections for chart in section.charts):
         name = "-".join(re.findall(r"[a-z0-9]+", chart.title.lower()))[:80]
         seen[name] += 1
         name += f"-{seen[name]}" * (seen[name] > 1)
-        (folder / f"{name}.svg").write_text(chart.svg, encoding="utf-8")
-        (folder / f"{name}.png").write_bytes(svg_to_png(chart.svg))
+        [(games,)] = corpus.database.execute(f"SELECT count(*) FROM games WHERE {chart.about}")
+        facts = f"From {counted(games, 'game')}{f', with {flags}' * bool(flags)}."
+        if intervals := chart.drawing.intervals:
+            facts += f" {intervals} are 95% confidence intervals, with the game as the unit."
+        title = chart.title
+        if chart.subject:
+            title = f"{chart.subject}, {title[0].lower()}{title[1:]}"
+        svg = with_heading(chart.drawing.svg, title, [chart.caption, facts])
+        outputs.file(folder / f"{name}.svg", "--charts").write(svg.encode())
+        outputs.file(folder / f"{name}.png", "--charts").write(svg_to_png(svg, _CHART_ZOOM))
 
 
 def _problems(reports: Sequence[Report]) -> list[dict[str, Any]]:

@@ -23,6 +23,12 @@ def shortener(reports: Sequence[Report]) -> Shortener:
     return lambda text: pattern.sub("", text)
 
 
+def without_folders(source: str) -> str:
+    """An absolute path is cut down to its file's name, and any member of that."""
+    path, mark, member = source.partition("!")
+    return posixpath.basename(path) + mark + member if _ABSOLUTE.match(path) else source
+
+
 def _folders_above(paths: Iterable[str]) -> set[str]:
     """If two paths end alike, they keep as much as tells them apart."""
     # A pattern is cut where its wildcards start.

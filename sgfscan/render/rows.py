@@ -7,9 +7,7 @@ import math
 import os
 import shutil
 import sys
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -21,6 +19,7 @@ import pyarrow.parquet as pq
 
 from sgfscan.common.text import visible
 from sgfscan.errors import InputError
+from sgfscan.pipeline.output import Output, Outputs
 from sgfscan.render.block import MEASURED_ROWS, Block, print_list
 from sgfscan.sources.inputs import PathText
 from sgfscan.tables.csv_text import LOOKS_LIKE_FORMULA
@@ -31,20 +30,18 @@ Rows: TypeAlias = pd.DataFrame | pa.Table | pa.RecordBatchReader
 FILE_TYPES = (".csv", ".parquet", ".json")
 
 
-def check_file_type(path: PathText) -> None:
+def rows_file(path: PathText, outputs: Outputs) -> Output:
     """To be called before the work, so that a wrong name costs no time."""
     if Path(path).suffix.lower() not in FILE_TYPES:
         raise InputError(f"-o: {os.fspath(path)!r} does not end in .csv, .parquet or .json")
-    if "://" in os.fspath(path):
-        raise InputError(f"-o: {os.fspath(path)!r} is not a local file")
+    return outputs.file(path, is_record=None)
 
 
-def write_rows(rows: Rows, path: PathText) -> int:
-    """Write the type of file that `path` ends in, and return the number of rows."""
-    check_file_type(path)
+def write_rows(rows: Rows, output: Output) -> int:
+    """Write the type of file that the name ends in, and return the number of rows."""
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".json": _write_json}
-    with replacing(path) as file:
-        return writers[Path(path).suffix.lower()](as_reader(rows), file)
+    with output.open() as file:
+        return writers[output.suffix](as_reader(rows), file)
 
 
 def print_rows(rows: Rows, format: str = "table") -> None:
@@ -54,28 +51,6 @@ def print_rows(rows: Rows, format: str = "table") -> None:
         sys.stdout.flush()
         (_write_csv if format == "csv" else _write_json)(as_reader(rows), sys.stdout.buffer)
         sys.stdout.buffer.flush()
-
-
-@contextmanager
-def replacing(path: PathText) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole."""
-    target = Path(os.path.realpath(path))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if target.exists() and not target.is_file():
-        with target.open("wb") as file:
-            yield file
-        return
-    unfinished = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with unfinished.open("wb") as file:
-            yield file
-        unfinished.replace(target)
-    except OSError as error:
-        if error.filename == str(unfinished):
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 def as_reader(rows: Rows) -> pa.RecordBatchReader:

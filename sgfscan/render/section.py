@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from sgfscan.render.charts import Drawing
 from sgfscan.render.figures import Row, bounds, is_base, is_clear, number
 
 
@@ -18,12 +19,16 @@ class Tile(NamedTuple):
 
 class Chart(NamedTuple):
     title: str
-    svg: str
+    drawing: Drawing
     caption: str
+    # SQL on `games`, if the chart is about only some of the games.
+    about: str = "true"
+    # What it shows, if the title leaves that to the section's heading.
+    subject: str = ""
 
     @property
     def data_url(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode()).decode()
+        return "data:image/svg+xml;base64," + base64.b64encode(self.drawing.svg.encode()).decode()
 
 
 class Example(NamedTuple):

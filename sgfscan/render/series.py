@@ -41,9 +41,17 @@ class Series:
             self._choose_values(key)
 
     def label(self, value: Any) -> str:
+        """A series' name, which a legend can show without naming the key."""
         assert self.key
         text = self._shorten(label(self.key.name, value))
-        return f"{self.key.name}: {text}" if isinstance(value, bool) else text
+        name = self._shorten(self.key.name)
+        if isinstance(value, bool):
+            return name if value else f"not {name}" if name.isidentifier() else f"not ({name})"
+        if value is None:
+            return f"{name} unknown"
+        # A year, a colour or a name speaks for itself, but another number does not.
+        is_bare_number = not isinstance(value, str) and name not in ("year", "color")
+        return f"{name} {text}" if is_bare_number else text
 
     def rows(
         self, keys: Sequence[Key], only: Sequence[str], phase_moves: int = 50

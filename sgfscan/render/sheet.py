@@ -17,10 +17,9 @@ from sgfscan.render.diagram import Cell, Diagram, Mark
 from sgfscan.render.marking import COLOR_NAMES, mark_check, point_labels, weak_stones_at
 from sgfscan.render.numbering import cells_played, numbered_diagram
 from sgfscan.render.svg import draw_svg
-from sgfscan.render.templates import environment, write_page
+from sgfscan.render.templates import environment
 from sgfscan.render.viewer import Viewer, content_security_policy
 from sgfscan.render.viewer.data import players
-from sgfscan.sources.inputs import PathText
 
 # How many of the game's next moves an answer shows, unless it is told where they end.
 _NEXT_MOVES = 6
@@ -36,8 +35,8 @@ class Exhibit(NamedTuple):
     marked: Sequence[Cell] = ()
     # Further points that the crop must hold.
     area: Sequence[Cell] = ()
-    # By default, whoever moves next in the game.
-    to_move: int | None = None
+    # Stones to mark without their groups, as a pattern's are.
+    stones: Sequence[Cell] = ()
     answer: str = ""
     # Points that the answer calls a, b, and so on.
     letters: Sequence[Cell] = ()
@@ -45,27 +44,26 @@ class Exhibit(NamedTuple):
     end_node: int | None = None
 
 
-def write_sheet(
+def sheet_html(
     exhibits: Iterable[Exhibit],
-    path: PathText,
     title: str,
     notes: Sequence[str] = (),
     summary: Diagram | None = None,
-) -> int:
-    """Returns how many exhibits there were."""
+) -> str:
     viewer = Viewer()
     figures = [_figure(exhibit, viewer) for exhibit in exhibits]
-    template = environment().get_template("sheet.html")
-    page = template.render(
-        title=title,
-        notes=notes,
-        summary=summary and _summary(summary),
-        figures=figures,
-        viewer=viewer.markup(),
-        policy=content_security_policy(),
+    return (
+        environment()
+        .get_template("sheet.html")
+        .render(
+            title=title,
+            notes=notes,
+            summary=summary and _summary(summary),
+            figures=figures,
+            viewer=viewer.markup(),
+            policy=content_security_policy(),
+        )
     )
-    write_page(path, page)
-    return len(figures)
 
 
 def _summary(diagram: Diagram) -> dict[str, Any]:
@@ -86,10 +84,12 @@ def _figure(exhibit: Exhibit, viewer: Viewer) -> dict[str, Any]:
     )
     for letter, (row, column) in zip(ascii_lowercase, exhibit.letters, strict=False):
         answer.labels[row, column] = answer.labels.get((row, column), "") + letter
+    answer.stressed = list(exhibit.letters)
     board = Markup('<span class="question">{}</span><span class="answer">{}</span>')
     return {
         "heading": exhibit.heading,
-        "side": COLOR_NAMES[exhibit.to_move or line.to_move(line.index)],
+        "has_marks": bool(question.marks),
+        "side": COLOR_NAMES[line.to_move(line.index)],
         "board": viewer.line_opener(line, board.format(_picture(question), _picture(answer))),
         "answer": f"{exhibit.answer} {_what_was_played(line, sequel, answer)}".strip(),
         "players": players(exhibit.game),
@@ -110,6 +110,7 @@ def _question(exhibit: Exhibit, line: Line) -> Diagram:
             mark_check(diagram, check_stone(board.tolist(), row, column), with_answer=False)
         else:
             diagram.marks[row, column] = Mark.GROUP
+    diagram.marks |= dict.fromkeys(exhibit.stones, Mark.GROUP)
     wanted = [*diagram.marks, *exhibit.marked, *exhibit.area, *exhibit.letters]
     if exhibit.end_node is not None:
         played = cells_played(line, range(line.index + 1, line.index_of(exhibit.end_node) + 1))

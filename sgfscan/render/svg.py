@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement, fromstring, register_namespace, tostring
 
 import numpy as np
 
@@ -20,7 +20,6 @@ STONE_FILLS = {BLACK: "#1b1b1b", WHITE: "#fbfbf8"}
 _LINE_HEIGHT, _LETTER_WIDTH = 17, 6.6
 # The least widths of a picture with text below its board.
 _PROSE_WIDTH, _LEGEND_WIDTH = 340, 130
-_PNG_ZOOM = 2
 _RED, _BLUE, _GREEN = "#d92b2b", "#1a7fe0", "#12a150"
 # In grey print, the darker shades would vanish on a black stone.
 _ON_BLACK = {_RED: "#ff9d94", _BLUE: "#8cc6ff", _GREEN: "#6fe0a0"}
@@ -42,6 +41,7 @@ def _circle(radius: float) -> str:
 
 _TRIANGLE, _SQUARE = "M0-7L6.5 4.5H-6.5Z", "M-5-5H5V5H-5Z"
 _CROSS, _DIAMOND = "M-5-5L5 5M5-5L-5 5", "M0-7L7 0L0 7L-7 0Z"
+_LARGE_CROSS = "M-8-8L-4-4M8-8L4-4M-8 8L-4 4M8 8L4 4"
 SHAPES = {
     Mark.ATARI: Shape(_TRIANGLE, _RED),
     Mark.NO_LIBERTIES: Shape(_CROSS, _RED),
@@ -53,6 +53,8 @@ SHAPES = {
     Mark.WHITE_WINS: Shape(_DIAMOND, _RED, "white"),
     Mark.STRAIGHT_FOUR: Shape("M-5-5L5-5L0 6Z", _BLUE, WOOD),
     Mark.FORBIDDEN: Shape(_CROSS, _RED),
+    Mark.BLACK_WINS_FORBIDDEN: Shape(_DIAMOND + _LARGE_CROSS, _RED, "black"),
+    Mark.WHITE_WINS_FORBIDDEN: Shape(_DIAMOND + _LARGE_CROSS, _RED, "white"),
     Mark.ANYTHING: Shape("M-7-7H7V7H-7Z", "#9a9a94", "#9a9a94"),
     Mark.BLACK_OR_EMPTY: Shape(_circle(5), STONE_FILLS[BLACK], STONE_FILLS[BLACK]),
     Mark.WHITE_OR_EMPTY: Shape(_circle(5), STONE_FILLS[BLACK], STONE_FILLS[WHITE]),
@@ -81,7 +83,36 @@ def draw_svg(diagram: Diagram, with_text: bool = True) -> str:
     return tostring(svg, encoding="unicode")
 
 
-def svg_to_png(svg: str) -> bytes:
+def with_heading(picture: str, title: str, lines: Sequence[str]) -> str:
+    """A picture that can stand alone: on white, under its title, and above some small print."""
+    inner = fromstring(picture)
+    width, height = (round(float(inner.attrib[side])) for side in ("width", "height"))
+    svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif"})
+    _add(svg, "rect", width="100%", height="100%", fill="white")
+    y = 6
+
+    def write(text: str, size: int, **style: str) -> None:
+        nonlocal y
+        for line in _wrap(visible(text), int((width - 8) / (0.62 * size))):
+            y += size + 3
+            _add(svg, "text", x=8, y=y, font_size=size, **style).text = line
+
+    write(title, 13, font_weight="bold")
+    for element in inner.iter():
+        # Without their prefix, the elements are written as they were.
+        element.tag = element.tag.rpartition("}")[2]
+    inner.attrib |= {"x": "4", "y": str(y + 4)}
+    svg.append(inner)
+    y += height + 4
+    for line in lines:
+        write(line, 8, fill="#5c5c56")
+    width, height = width + 8, y + 8
+    svg.attrib |= {"viewBox": f"0 0 {width} {height}", "width": str(width), "height": str(height)}
+    register_namespace("xlink", "http://www.w3.org/1999/xlink")
+    return tostring(svg, encoding="unicode")
+
+
+def svg_to_png(svg: str, zoom: int = 2) -> bytes:
     import resvg_py
 
     # Matplotlib's own font serves a machine that has none. Finding it needs no slow import.
@@ -90,7 +121,7 @@ def svg_to_png(svg: str) -> bytes:
     fonts = Path(matplotlib.origin).with_name("mpl-data") / "fonts" / "ttf"
     return resvg_py.svg_to_bytes(
         svg,
-        zoom=_PNG_ZOOM,
+        zoom=zoom,
         sans_serif_family="DejaVu Sans",
         font_files=[str(fonts / name) for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf")],
     )
@@ -173,9 +204,17 @@ class _Canvas:
             (x, y), color = self.at(cell), self.diagram.board[cell]
             if color == EMPTY:
                 _add(self.svg, "circle", cx=x, cy=y, r=9, fill=WOOD)
+            weight = "bold" if cell in self.diagram.stressed else "normal"
+            if cell in self.diagram.stressed:
+                _draw_ring(self.svg, x, y, STONE_RADIUS, _RED)
             size = {1: 15, 2: 13, 3: 10}.get(len(text), 8)
             fill = "white" if color == BLACK else "black"
-            style = {"fill": fill, "font_size": size, "text_anchor": "middle"}
+            style = {
+                "fill": fill,
+                "font_size": size,
+                "font_weight": weight,
+                "text_anchor": "middle",
+            }
             _add(self.svg, "text", x=x, y=round(y + size * 0.35, 1), **style).text = text
 
 

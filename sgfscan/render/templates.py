@@ -1,12 +1,10 @@
-"""What the HTML files share: how templates are filled in, and how a file is written."""
+"""How the templates of the HTML files are filled in."""
 
 from functools import cache
-from pathlib import Path
 
 import jinja2
 
 from sgfscan.common.text import counted, visible
-from sgfscan.sources.inputs import PathText
 from sgfscan.version import __version__
 
 
@@ -25,8 +23,3 @@ def environment() -> jinja2.Environment:
     made.globals["version"] = __version__
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return made
-
-
-def write_page(path: PathText, text: str) -> None:
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text, encoding="utf-8")

@@ -18,6 +18,8 @@ _STYLES = {
     Mark.WHITE_WINS: ("w  ", "red"),
     Mark.STRAIGHT_FOUR: ("+  ", "yellow"),
     Mark.FORBIDDEN: ("!  ", "magenta"),
+    Mark.BLACK_WINS_FORBIDDEN: ("B  ", "magenta"),
+    Mark.WHITE_WINS_FORBIDDEN: ("W  ", "magenta"),
     Mark.ANYTHING: ("?  ", None),
     Mark.BLACK_OR_EMPTY: ("x  ", None),
     Mark.WHITE_OR_EMPTY: ("o  ", None),

@@ -14,8 +14,7 @@ from sgfscan.search.hits import HIT_KEY, Search
 from sgfscan.sql.asking import ask
 from sgfscan.sql.corpus import Corpus
 from sgfscan.sql.engine import explained, expression, quoted
-from sgfscan.sql.filters import storable
-from sgfscan.storage.manifest import FORMAT_VERSION
+from sgfscan.sql.filters import null_notes, storable
 from sgfscan.tables.catalog import SCHEMAS
 from sgfscan.tables.reading import Report
 
@@ -30,7 +29,7 @@ EVENTS = {
 _UNPRINTED = {
     "--event": "kind end_node row column",
     "--atari": "liberty_row liberty_column end_node end_move_number end_stone_count escape_cells "
-    "reply repeats",
+    "reply repeats ko_escape",
     "--sql": "",
 }
 _GAME = "report, source, game"
@@ -47,6 +46,7 @@ class SqlSearch(Search):
         self.title, self._flag, self._typed = title, flag, typed
         self._select = f"{select} ORDER BY {order}"
         self.rows_left_out = 0
+        self.further_notes: list[str] = []
         database = corpus.database
         self.schema = database.table(f"{self._select} LIMIT 0", flag=flag).schema
         by_game = f"SELECT count(*) AS hits FROM ({select}) GROUP BY {_GAME}"
@@ -66,7 +66,7 @@ class SqlSearch(Search):
         return [name for name in super().printed_columns() if name not in unprinted]
 
     def notes(self) -> list[str]:
-        notes = self.corpus.notes(self._typed)
+        notes = self.corpus.notes(self._typed) + self.further_notes
         if self.rows_left_out:
             rows = counted(self.rows_left_out, "row")
             notes.append(f"Left out: {rows} of the query that named no node of a chosen game.")
@@ -92,7 +92,10 @@ def find_ataris(corpus: Corpus, condition: str) -> SqlSearch:
     where = expression(storable(condition), "--atari")
     select = f"SELECT {_KEY}, * EXCLUDE ({_KEY}) FROM ataris WHERE {where}"
     order = f'stone_count DESC, {_GAME}, node, "row", "column"'
-    return SqlSearch(corpus, "Groups in atari", select, order, "--atari", condition)
+    search = SqlSearch(corpus, "Groups in atari", select, order, "--atari", condition)
+    nulls = corpus.database.null_counts(where, "--atari", "ataris")
+    search.further_notes = null_notes("--atari", nulls, "atari")
+    return search
 
 
 def find_rows(corpus: Corpus, sql: str) -> SqlSearch:
@@ -157,7 +160,7 @@ def _looked_up_move_number(corpus: Corpus) -> tuple[str, str]:
     def same_game(table: str) -> str:
         return " AND ".join(f"{table}.{name} = games.{name}" for name in _GAME.split(", "))
 
-    keeping = [r for r in corpus.reports if r.manifest.format_version == FORMAT_VERSION]
+    keeping = [r for r in corpus.reports if r.manifest.keeps_games]
     _store_move_numbers(corpus, keeping)
     sql = "known.numbers[found.node::BIGINT + 1]"
     joins = f" LEFT JOIN {_MOVE_NUMBERS} AS known ON {same_game('known')}"

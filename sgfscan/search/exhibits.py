@@ -5,12 +5,15 @@ from dataclasses import replace
 from itertools import islice
 from string import ascii_lowercase
 
+import numpy as np
 import pyarrow as pa
 
 from sgfscan.batches.choosing import games_named
 from sgfscan.batches.line import Line
+from sgfscan.common.text import counted
 from sgfscan.errors import InputError, ReportError
 from sgfscan.liberties import Cell, check_stone
+from sgfscan.notation.points import point_label
 from sgfscan.records.kept import Entry, restore
 from sgfscan.records.record import Record
 from sgfscan.render.marking import COLOR_NAMES
@@ -86,9 +89,18 @@ def _end_node(hit: Hit, record: Record) -> int | None:
 
 def _of_pattern(exhibit: Exhibit, hit: Hit, pattern: Pattern) -> Exhibit:
     height, width = pattern.shape[:: -1 if hit["symmetry"] % 2 else 1]
-    corners = [(hit["row"], hit["column"]), (hit["row"] + height - 1, hit["column"] + width - 1)]
-    what = "Position" if len(pattern.edges) == len(EDGES) else "Pattern"
-    return exhibit._replace(heading=f"{what} at move {hit['move_number']}", area=corners)
+    top, left = hit["row"], hit["column"]
+    corners = [(top, left), (top + height - 1, left + width - 1)]
+    is_whole_board = len(pattern.edges) == len(EDGES)
+    heading = f"{'Position' if is_whole_board else 'Pattern'} at move {hit['move_number']}"
+    line = Line(exhibit.game, exhibit.node)
+    inside = line.boards[line.index][top : top + height, left : left + width]
+    stones = [(top + row, left + column) for row, column in np.argwhere(inside).tolist()]
+    return exhibit._replace(
+        heading=heading + ", colours swapped" * hit["swapped"],
+        area=corners,
+        stones=[] if is_whole_board else stones,
+    )
 
 
 def _of_event(exhibit: Exhibit, hit: Hit) -> Exhibit:
@@ -112,18 +124,33 @@ def _of_event(exhibit: Exhibit, hit: Hit) -> Exhibit:
 
 
 def _of_atari(exhibit: Exhibit, hit: Hit) -> Exhibit:
-    stones = "1 stone" if hit["stone_count"] == 1 else f"{hit['stone_count']} stones"
-    side = COLOR_NAMES.get(hit.get("color", 0))
-    escapes = [(row, column) for row, column in hit.get("escape_cells") or ()]
-    if escapes:
-        answer = (
-            f"{side or 'The group'} can escape at {' or '.join(ascii_lowercase[: len(escapes)])}."
-        )
+    """The answer is a move of the side to play, which after a self-atari is not the owner."""
+    stones = counted(hit["stone_count"], "stone")
+    line = Line(exhibit.game, exhibit.node)
+    board, to_move = line.boards[line.index].tolist(), line.to_move(line.index)
+    marked = _named_point(hit, exhibit.game)
+    checks = [check_stone(board, row, column) for row, column in marked if board[row][column]]
+    owner = board[marked[0][0]][marked[0][1]] if checks else hit.get("color")
+    if owner in (None, to_move):
+        verb, tried = "escape", hit.get("escape_cells") or []
     else:
-        answer = "There is no escape." if hit.get("trapped") else ""
+        verb, tried = "capture", [c["distinctLibertyCells"][0] for c in checks if c["inAtari"]]
+    ko_point = line.ko_point(line.index, to_move)
+    moves = [(row, column) for row, column in tried if (row, column) != ko_point]
+
+    sentences = []
+    if moves:
+        lettered = zip(ascii_lowercase, moves, strict=False)
+        places = [f"{letter} ({point_label(*move, len(board))})" for letter, move in lettered]
+        sentences.append(f"{COLOR_NAMES[to_move]} can {verb} at {' or '.join(places)}.")
+    elif verb == "escape" and (tried or hit.get("trapped")):
+        sentences.append("There is no escape.")
+    if len(moves) < len(tried) or (verb == "escape" and hit.get("ko_escape")):
+        sentences.append(f"{COLOR_NAMES[to_move]} may not take the ko back at once.")
+    side = COLOR_NAMES.get(owner or 0)
     return exhibit._replace(
         heading=f"{side} has {stones} in atari" if side else f"{stones} in atari",
-        marked=_named_point(hit, exhibit.game),
-        answer=answer,
-        letters=escapes,
+        marked=marked,
+        answer=" ".join(sentences),
+        letters=moves,
     )

@@ -37,7 +37,7 @@ def problem_text(hit: Hit, exhibit: Exhibit) -> bytes:
     for color in (BLACK, WHITE):
         if stones := np.argwhere(board == color).tolist():
             root[SETUP_NAMES[color]] = point_values(stones)
-    if marked := _marked_stones(exhibit, board.tolist(), is_pattern="symmetry" in hit):
+    if marked := _marked_stones(exhibit, board.tolist()):
         root["TR"] = point_values(marked)
 
     played = nodes_of(record, _next_nodes(hit, exhibit, line))
@@ -63,12 +63,9 @@ def _next_nodes(hit: Hit, exhibit: Exhibit, line: Line) -> list[int]:
     return sorted({move.node for move in following if move.node is not None})
 
 
-def _marked_stones(exhibit: Exhibit, board: list[list[int]], is_pattern: bool) -> list[Cell]:
-    if is_pattern and exhibit.area:
-        (top, left), (bottom, right) = exhibit.area[0], exhibit.area[-1]
-        area = [(r, c) for r in range(top, bottom + 1) for c in range(left, right + 1)]
-        is_whole_board = len(area) == len(board) * len(board[0])
-        return [] if is_whole_board else [(r, c) for r, c in area if board[r][c]]
+def _marked_stones(exhibit: Exhibit, board: list[list[int]]) -> list[Cell]:
+    if exhibit.stones:
+        return list(exhibit.stones)
     stones = [(row, column) for row, column in exhibit.marked if board[row][column]]
     if exhibit.game.game_type != "go":
         return stones

@@ -22,6 +22,8 @@ class Summary:
 
     def __init__(self, pattern: Pattern, fixed_color: bool, tally: Tally) -> None:
         self._pattern, self._hit_count = pattern, tally.continuations.total()
+        # Where colours may be swapped, neither side of the pattern is always Black.
+        self._sides = COLOR_NAMES if fixed_color else {BLACK: "●", WHITE: "○"}
         ranked = tally.ranked(pattern, fixed_color)
         points = dict.fromkeys((move.row, move.column) for move in ranked)
         self._letters: dict[Cell, str] = dict(zip(points, _LETTERS, strict=False))
@@ -50,9 +52,11 @@ class Summary:
         for move in self._lettered():
             won = "" if move["win_share"] is None else f", and won {move['win_share']:.1%}"
             diagram.captions.append(
-                f"{move['letter']}: {COLOR_NAMES[move['color']]} in {counted(move['hits'], 'hit')} "
+                f"{move['letter']}: {self._sides[move['color']]} in {counted(move['hits'], 'hit')} "
                 f"({move['hits'] / self._hit_count:.1%}){won}"
             )
+        if diagram.captions and self._sides is not COLOR_NAMES:
+            diagram.captions.append("● and ○ are the sides as drawn here, of either colour.")
         return diagram
 
     def _continuation_lines(self) -> Iterator[str]:

@@ -8,7 +8,8 @@ import pyarrow as pa
 from sgfscan.batches.choosing import check_kept
 from sgfscan.common.text import counted
 from sgfscan.errors import InputError
-from sgfscan.render.rows import FILE_TYPES, replacing, write_rows
+from sgfscan.pipeline.output import Outputs
+from sgfscan.render.rows import FILE_TYPES, write_rows
 from sgfscan.search.hits import HIT_KEY, Search
 from sgfscan.sources.inputs import PathText
 
@@ -22,17 +23,17 @@ _SUFFIXES = (*FILE_TYPES, *_PROBLEMS, *_SHEETS, *_PICTURES)
 class HitFile:
     """Raises if the hits could not be written there, before any work is done."""
 
-    def __init__(self, path: PathText, is_pattern: bool) -> None:
+    def __init__(self, path: PathText, is_pattern: bool, outputs: Outputs) -> None:
         self.name, self._suffix = os.fspath(path), Path(path).suffix.lower()
         self._is_pattern = is_pattern
         if self._suffix not in _SUFFIXES:
             raise InputError(f"-o: {self.name!r} does not end in one of {', '.join(_SUFFIXES)}")
-        if "://" in self.name:
-            raise InputError(f"-o: {self.name!r} is not a local file")
         if self._suffix in _PICTURES and not is_pattern:
             raise InputError(
                 f"-o: {self._suffix} draws the summary of --pattern or --position only"
             )
+        is_record = None if self._suffix in FILE_TYPES else self._suffix in _PROBLEMS
+        self._output = outputs.file(path, is_record=is_record)
 
     def limit(self, given: int | None) -> int | None:
         """How many hits the file gets."""
@@ -44,7 +45,7 @@ class HitFile:
             self._write_picture(search, hits)
             return f"Drew the pattern and its continuations in {self.name}."
         if self._suffix in FILE_TYPES:
-            count = write_rows(hits, self.name)
+            count = write_rows(hits, self._output)
         else:
             for report in search.corpus.reports_of_type:
                 check_kept(search.corpus, report)
@@ -61,14 +62,14 @@ class HitFile:
         from sgfscan.search.problems import problem_text
 
         count = 0
-        with replacing(self.name) as file:
+        with self._output.open() as file:
             for hit, exhibit in exhibits(search, hits):
                 file.write(problem_text(hit, exhibit))
                 count += 1
         return count
 
     def _write_sheet(self, search: Search, hits: pa.RecordBatchReader) -> int:
-        from sgfscan.render.sheet import Exhibit, write_sheet
+        from sgfscan.render.sheet import Exhibit, sheet_html
         from sgfscan.search.exhibits import exhibits
 
         shown: dict[object, Exhibit] = {}
@@ -77,13 +78,17 @@ class HitFile:
             # Placements of a pattern that start at one position would look the same.
             key = tuple(hit[name] for name in HIT_KEY) if self._is_pattern else count
             first = shown.setdefault(key, exhibit)
-            shown[key] = first._replace(area=[*first.area, *exhibit.area])
+            shown[key] = first._replace(
+                area=[*first.area, *exhibit.area], stones=[*first.stones, *exhibit.stones]
+            )
         notes = [search.headline(), *search.notes()]
         if count < search.hit_count:
             notes.insert(1, f"This sheet shows the first {count:,}.")
         if len(shown) < count:
             notes.append("Hits at the same position share a diagram.")
-        write_sheet(shown.values(), self.name, search.title, notes, search.diagram())
+        self._output.write(
+            sheet_html(shown.values(), search.title, notes, search.diagram()).encode()
+        )
         return count
 
     def _write_picture(self, search: Search, hits: pa.RecordBatchReader) -> None:
@@ -94,6 +99,4 @@ class HitFile:
         diagram = search.diagram()
         assert diagram is not None
         svg = draw_svg(diagram)
-        content = svg.encode() if self._suffix == ".svg" else svg_to_png(svg)
-        with replacing(self.name) as file:
-            file.write(content)
+        self._output.write(svg.encode() if self._suffix == ".svg" else svg_to_png(svg))

@@ -27,7 +27,7 @@ def chosen(name: str, find: Callable[[bool], File], is_part: bool, records: Reco
         return find(True) if name.endswith(".parquet") else None
     if records.is_wanted(name) or names.is_container(name) or volumes.is_cut(name):
         return with_other_volumes(find(False))
-    if records.is_candidate(name) and _holds_records(file := find(False), records):
+    if records.is_candidate(name) and holds_records(file := find(False), records):
         return file
     return None
 
@@ -45,7 +45,7 @@ def holds_only_parts(paths: Iterable[str], records: Records) -> bool:
     return has_parts
 
 
-def _holds_records(file: File, records: Records) -> bool:
+def holds_records(file: File, records: Records) -> bool:
     if file.error or not file.size:
         return False
     is_url = names.is_url(file.place)

@@ -12,6 +12,8 @@ STREAM = "stream:"
 MEMBER_SEPARATOR = "!"
 # A `!` in a real name, where it could be taken for the separator.
 ESCAPED_SEPARATOR = r"\x21"
+# Starts the name of the folder in which an export gathers its games.
+EXPORT_STAGING = ".sgfscan-"
 
 TAR_SUFFIXES = (".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
 ARCHIVE_SUFFIXES = (".zip", ".7z", ".rar", *TAR_SUFFIXES)
@@ -95,10 +97,12 @@ def is_container(name: str) -> bool:
 
 
 def is_litter(path: str) -> bool:
-    """The resource forks that macOS leaves beside files, under the same extension."""
-    if "_" not in path:
+    """The resource forks that macOS leaves beside files, and what a killed export leaves."""
+    if "_" not in path and EXPORT_STAGING not in path:
         return False
     parts = path.split("/")
+    if any(part.startswith(EXPORT_STAGING) for part in parts):
+        return True
     return parts[-1].startswith("._") or parts[-1] == ".DS_Store" or "__MACOSX" in parts
 
 

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterable
-from typing import Unpack
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, Unpack
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 
 from sgfscan.errors import InputError
 from sgfscan.sources.inputs import PathText
 from sgfscan.sql.corpus import Corpus, open_reports
-from sgfscan.sql.engine import explained
+from sgfscan.sql.engine import Connection, explained
 from sgfscan.sql.filters import FilterArguments, Filters, storable
 from sgfscan.tables.catalog import SCHEMAS
 from sgfscan.tables.frames import to_frame
 
-# A PIVOT is a MULTI.
-_QUESTIONS = ("SELECT", "EXPLAIN", "MULTI")
+# DuckDB has no setting that lets SQL read files but not write them.
+_WRITES = re.compile(r"\bcopy .* to\b|\benable_(logging|profiling)\b")
 _LISTS_TABLES = re.compile(r"\bshow\s+(all\s+)?tables\b|information_schema|duckdb_", re.IGNORECASE)
 
 
@@ -43,8 +46,10 @@ def ask(corpus: Corpus, sql: str, flag: str = "SQL") -> pa.RecordBatchReader:
     database = corpus.database
     with explained(flag, sql):
         statements = database.connection.extract_statements(storable(sql))
-    kinds = [statement.type.name for statement in statements]
-    if not kinds or kinds[-1] not in _QUESTIONS or set(kinds[:-1]) - {"CREATE"}:
+        kinds = [_kind(database.connection, statement) for statement in statements]
+    if _writes_files(storable(sql)):
+        raise InputError(f"{flag}: a question writes no files; -o saves its answer")
+    if not kinds or kinds[-1] != "SELECT" or set(kinds[:-1]) - {"CREATE"}:
         raise InputError(
             f"{flag}: give one question, such as SELECT count(*) FROM games. Only CREATE "
             "statements may come before it"
@@ -59,3 +64,30 @@ def ask(corpus: Corpus, sql: str, flag: str = "SQL") -> pa.RecordBatchReader:
     for statement in statements[:-1]:
         database.execute(statement.query, flag=flag)
     return database.stream(statements[-1].query, flag=flag)
+
+
+def _kind(connection: Connection, statement: Any) -> str:
+    """SELECT for a question, CREATE, or another of DuckDB's types of statement."""
+    kind: str = statement.type.name
+    # DuckDB calls any statement with a PIVOT in it a MULTI.
+    first = _words(statement.query)[0] if kind == "MULTI" else ""
+    if kind == "EXPLAIN" or first == "explain":
+        # EXPLAIN ANALYZE runs what it explains, which is the longest ending that is a statement.
+        for start, _ in duckdb.tokenize(statement.query)[1:]:
+            with suppress(duckdb.ParserException):
+                inner = connection.extract_statements(statement.query.encode()[start:].decode())
+                is_harmless = _kind(connection, inner[-1]) in ("SELECT", "CREATE")
+                return "SELECT" if is_harmless else "EXPLAIN"
+    return kind if kind != "MULTI" else "CREATE" if first == "create" else "SELECT"
+
+
+def _writes_files(sql: str) -> bool:
+    return _WRITES.search(" ".join(_words(sql))) is not None
+
+
+def _words(sql: str) -> list[str]:
+    """The start of each token, in lower case. Text in quotes and comments give none."""
+    text = sql.encode()
+    starts = [start for start, _ in duckdb.tokenize(sql)]
+    tokens = (text[start:end].decode(errors="ignore") for start, end in pairwise([*starts, None]))
+    return [re.split(r"\W", token.lower())[0] for token in tokens]

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sgfscan.common.text import counted
 from sgfscan.errors import InputError
 from sgfscan.sources.inputs import PathText
-from sgfscan.sql.filters import Filters, no_such_player
+from sgfscan.sql.filters import Filters, no_such_player, null_notes
 from sgfscan.tables.reading import Report
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 GAME_TYPES = ("go", "inarow")
 # What the first release did not store.
 _NEWER_NAMES = re.compile(
-    r"\b(events|escape_cells|trapped|reply|repeats|format|board_id|opening)\b(?!\s*\()",
+    r"\b(events|escape_cells|trapped|ko_escape|reply|repeats|format|board_id|opening)\b(?!\s*\()",
     re.IGNORECASE,
 )
 
@@ -117,6 +117,8 @@ class Corpus:
             for name, games in self.left_out.items()
             if name != "game_type"
         ]
+        if self.left_out.get("where"):
+            notes += null_notes("--where", self.database.left_out_for_nulls())
         if self.filters.players:
             unknown = self.database.unknown_players()
             notes += [no_such_player(name, self.database.players()) for name in unknown]

@@ -9,7 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from sgfscan.sql import engine
-from sgfscan.sql.filters import SIDES, Filters, storable
+from sgfscan.sql.filters import SIDES, Filters, null_cause, storable
 from sgfscan.sql.views import Selects, is_read_in_place
 from sgfscan.tables.catalog import SCHEMAS, TABLES
 from sgfscan.tables.reading import Report
@@ -114,6 +114,22 @@ class Database:
         counts = dict(self.execute(f"SELECT left_out_by, count(*) FROM {_JUDGED} GROUP BY 1"))
         names = ["game_type"] * ("game_type" in counts) + list(self._filters.to_json())
         return {name: counts.get(name, 0) for name in names}
+
+    def null_counts(
+        self, sql: str, flag: str, table: str = "games", rows: str = ""
+    ) -> dict[str, int]:
+        """By `null_cause`, how many of a table's rows give the user's SQL no value."""
+        cause = null_cause(sql, SCHEMAS[table].names)
+        counts = self.execute(
+            f"SELECT {cause}, count(*) FROM {rows or table} GROUP BY 1", flag=flag
+        )
+        return {cause: count for cause, count in counts if cause is not None}
+
+    def left_out_for_nulls(self) -> dict[str, int]:
+        """The `null_counts` of the games that `where` left out."""
+        places = f"SELECT place FROM {_JUDGED} WHERE left_out_by = 'where'"
+        rows = f"sgfscan.all_games AS games WHERE place IN ({places})"
+        return self.null_counts(self._filters.conditions()["where"], "--where", rows=rows)
 
     def old_games(self) -> int:
         """How many games, chosen or not, have only what the first release stored."""

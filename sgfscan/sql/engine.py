@@ -37,12 +37,14 @@ def connect(spill_folder: str = "", most_threads: int | None = None) -> Connecti
             "autoload_known_extensions": False,
             # Or a table's name could mean a Python variable of ours.
             "python_enable_replacements": False,
+            "allow_persistent_secrets": False,
             "memory_limit": f"{megabytes}MB",
             "temp_directory": spill_folder,
             "threads": max(threads, 1),
         }
     )
     connection.execute("SET enable_progress_bar = false; SET parquet_metadata_cache = true")
+    connection.execute("SET lock_configuration = true")
     return connection
 
 

@@ -5,10 +5,11 @@ Importing this module loads neither DuckDB nor Arrow, so a scan without filters 
 
 import difflib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from sgfscan.common.text import counted
 from sgfscan.errors import InputError
 from sgfscan.records.info.spellings import Unreadable, read_rank
 
@@ -70,7 +71,7 @@ class Filters:
             "years": [_spelled(years, str) for years in self.years],
             "handicap": [_spelled(stones, str) for stones in self.handicaps],
             "player": self.players,
-            "rank": [_spelled(ranks, _rank_of) for ranks in self.ranks],
+            "rank": [_spelled(ranks, rank_of) for ranks in self.ranks],
             "where": self.where,
             "skip_suspect": self.skip_suspect,
             "skip_duplicates": self.skip_duplicates,
@@ -84,8 +85,7 @@ class Filters:
         conditions = {
             "size": "list_contains($sizes, width || 'x' || height)",
             "years": _within("year", "years"),
-            # An even game is 0, however its record says so.
-            "handicap": f"{_within('if(handicap > 1, handicap, 0)', 'handicaps')} "
+            "handicap": f"{_within('handicap_stones', 'handicaps')} "
             f"OR {_within('handicap', 'handicaps')}",
             "player": " OR ".join(self.is_player(side) for side in SIDES),
             "rank": " OR ".join(self.side_matches(side) for side in SIDES),
@@ -142,12 +142,36 @@ class Filters:
         """For each row of a `games` table, the first filter that leaves it out, or None."""
         if not self:
             return [None] * len(games)
+        return self._for_each(games, self.first_failed(), self.parameters())
+
+    def null_causes(self, games: "pa.Table") -> list[str | None]:
+        """For each row of a `games` table, the `null_cause` of `where`."""
+        return self._for_each(games, null_cause(self.conditions()["where"], games.column_names), {})
+
+    def _for_each(self, games: "pa.Table", sql: str, parameters: Any) -> list[str | None]:
         from sgfscan.sql.engine import explained
 
         with _connection().cursor() as cursor, explained("--where", " ".join(self.where)):
             cursor.register("batch", games)
-            sql = f"SELECT {self.first_failed()} FROM batch AS games"
-            return [name for (name,) in cursor.execute(sql, self.parameters()).fetchall()]
+            rows = cursor.execute(f"SELECT {sql} FROM batch AS games", parameters).fetchall()
+        return [value for (value,) in rows]
+
+
+def null_cause(sql: str, columns: Iterable[str]) -> str:
+    """SQL that is null if `sql` has a value, and otherwise lists those of its columns that are."""
+    words = re.findall(r"\w+", re.sub(r"'[^']*'", "", sql).lower())
+    nulls = "".join(f""", if("{c}" IS NULL, '{c}', NULL)""" for c in columns if c in words)
+    return f"if(({sql}) IS NULL, concat_ws(',', NULL{nulls}), NULL)"
+
+
+def null_notes(what: str, counts: Mapping[str, int], noun: str = "game") -> list[str]:
+    """A note, if the user's SQL was null for some rows. `counts` are by `null_cause`."""
+    if not counts:
+        return []
+    columns = sorted({column for cause in counts for column in cause.split(",") if column})
+    why = f", where {' or '.join(columns)} is null" * bool(columns)
+    hint = " In an even game, handicap_stones is 0." * ("handicap" in columns)
+    return [f"{what} is null for {counted(sum(counts.values()), noun)}{why}.{hint}"]
 
 
 @cache
@@ -194,7 +218,7 @@ def read_strength(text: str) -> int:
     return {"k": -number, "d": number, "p": 100 + number}[rank[-1]]
 
 
-def _rank_of(strength: int) -> str:
+def rank_of(strength: int) -> str:
     return f"{abs(strength) % 100}{'k' if strength < 0 else 'd' if strength < 100 else 'p'}"
 
 

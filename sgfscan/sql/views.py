@@ -27,6 +27,28 @@ _SQL_TYPES = {
     "int64": "BIGINT",
 }
 
+# What gives the rows of an earlier format today's meaning, so that questions need not know of it.
+_UPGRADES = {
+    "games": "SELECT * REPLACE (if(handicap > 1, handicap, 0) AS handicap_stones) FROM ({stored})",
+    # Format 2 lists the retaking of a ko among the escapes. That point is the last liberty of the
+    # stone that took the ko, which has a row of its own at the same node.
+    "ataris": """
+        SELECT * EXCLUDE (retake, playable) REPLACE (
+            playable AS escape_cells,
+            len(playable) = 0 AS trapped,
+            coalesce(ko_escape, len(playable) < len(escape_cells)) AS ko_escape
+        ) FROM (
+            SELECT ataris.*, retake,
+                [cell FOR cell IN escape_cells IF cell IS DISTINCT FROM retake] AS playable
+            FROM ({stored}) AS ataris LEFT JOIN (
+                SELECT report, source, game, node, 3 - color AS color,
+                    [liberty_row, liberty_column] AS retake
+                FROM ({stored}) WHERE cause = 'ko'
+            ) USING (report, source, game, node, color)
+            ORDER BY place
+        )""",
+}
+
 
 class Selects:
     """Writes the SELECT for a table of reports. Parquet is read where it lies. CSV is first
@@ -42,6 +64,13 @@ class Selects:
 
         All files go into one scan. A union of reports would take memory for each of them.
         """
+        if all(report.is_up_to_date for report in reports) or name not in _UPGRADES:
+            return self._stored_rows(reports, name, columns)
+        stored = self._stored_rows(reports, name, SCHEMAS[name].names)
+        selected = ", ".join(map(quoted, [*columns, "report", "place"]))
+        return f"SELECT {selected} FROM ({_UPGRADES[name].format(stored=stored)})"
+
+    def _stored_rows(self, reports: Sequence[Report], name: str, columns: Sequence[str]) -> str:
         paths: list[str] = []
         labels: list[str] = []
         for report in reports:

@@ -66,14 +66,14 @@ _OF_ATARIS = {
     "stones": "sum(stone_count)",
     "duration": "sum(end_move_number - move_number)",
     "distinct_ataris": "count_if(NOT repeats)",
-    "trapped": "count_if(cause = 'opponent' AND trapped)",
+    "trapped": "count_if(cause = 'opponent' AND trapped AND NOT ko_escape)",
     "read_out": "count_if(cause = 'opponent' AND trapped IS NOT NULL)",
     "answered": f"count_if({_ANSWERABLE} AND reply <> 'elsewhere')",
     "answerable": f"count_if({_ANSWERABLE})",
 }
 _ATARI_COLUMNS = [
     "move_number", "color", "stone_count", "cause", "end_move_number", "outcome", "trapped",
-    "reply", "repeats",
+    "reply", "repeats", "ko_escape",
 ]  # fmt: skip
 _OF_EVENTS = {"ladders": "count_if(kind = 'ladder')", "ko_fights": "count_if(kind = 'ko')"}
 # A game from the first release has no `format`, and no tactics either.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sgfscan.errors import InputError
 from sgfscan.sql.corpus import Corpus
 from sgfscan.sql.engine import expression
-from sgfscan.sql.filters import storable, strength_sql
+from sgfscan.sql.filters import null_notes, storable, strength_sql
 
 By = str | Iterable[str] | None
 
@@ -32,7 +32,7 @@ _KEYS = {
         Key("size", "width || 'x' || height", f"{_WIDTH} * {_HEIGHT} * 1000 + {_WIDTH}"),
         Key("year", "year"),
         Key("decade", "year // 10 * 10"),
-        Key("handicap", "handicap"),
+        Key("handicap", "handicap_stones"),
         Key("event", "event"),
         Key("server", "server"),
         Key("rules", "games.rules"),
@@ -93,6 +93,13 @@ def read_keys(by: By, allowed: Sequence[str], corpus: Corpus) -> list[Key]:
             sql = f"if(is_wanted, {_KEYS['opponent'].sql}, {_KEYS['player'].sql})"
             keys["opponent"] = _KEYS["opponent"]._replace(sql=sql)
     return list(keys.values())
+
+
+def key_notes(keys: Iterable[Key], corpus: Corpus) -> list[str]:
+    """For the user's own SQL: how many games it puts under "unknown", and why."""
+    own = [key for key in keys if key.name not in _KEYS]
+    counts = {f"--by {key.name!r}": corpus.database.null_counts(key.sql, "--by") for key in own}
+    return [note for what, nulls in counts.items() for note in null_notes(what, nulls)]
 
 
 def named(*names: str) -> list[Key]:

@@ -56,10 +56,18 @@ def replies(corpus: Corpus, series: Key | None, per_side: bool) -> pd.DataFrame:
     return _counts(corpus, rows, "trapped, reply", series, per_side)
 
 
-def events(corpus: Corpus, per_side: bool) -> pd.DataFrame:
+def events(corpus: Corpus, series: Key | None, per_side: bool) -> pd.DataFrame:
     """Events by `kind` and `length`."""
     corpus.database.use("events", where_stored=True)
-    return _counts(corpus, "FROM events", "kind, length", None, per_side)
+    return _counts(corpus, "FROM events", "kind, length", series, per_side)
+
+
+def games_with_events(corpus: Corpus, series: Key, per_side: bool) -> pd.DataFrame:
+    """How many games, or sides of games, were searched for events."""
+    sides = "(1), (2)" if per_side or series.per_side else "(1)"
+    rows = f"""SELECT {GAME}, color FROM games, (VALUES {sides}) AS sides(color)
+        WHERE format IS NOT NULL AND report IN (SELECT report FROM events)"""
+    return _counts(corpus, rows, "game_type", series, per_side)
 
 
 def results(corpus: Corpus) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from sgfscan.statistics.keys import (
     SIDE_KEYS,
     By,
     Key,
+    key_notes,
     named,
     read_keys,
 )
@@ -160,6 +161,7 @@ def ranked_servers(corpus: Corpus) -> list[str]:
 
 def _notes(corpus: Corpus, keys: Sequence[Key]) -> list[str]:
     notes, names = corpus.notes(" ".join(key.sql for key in keys)), [key.name for key in keys]
+    notes += key_notes(keys, corpus)
     if others := corpus.left_out.get("game_type"):
         notes.insert(
             0,

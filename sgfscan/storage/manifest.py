@@ -9,7 +9,7 @@ from sgfscan.storage.layout import MANIFEST
 from sgfscan.storage.store import Store
 from sgfscan.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass
@@ -33,6 +33,11 @@ class Manifest:
     shards: int = 0
     # How many shards each version of sgfscan made.
     shard_versions: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def keeps_games(self) -> bool:
+        """Whether the format stores the games themselves, as all but the first do."""
+        return self.format_version > 1
 
     def write(self, store: Store) -> None:
         store.replace(MANIFEST, json.dumps(asdict(self), indent=2).encode() + b"\n")

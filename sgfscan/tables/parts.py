@@ -21,6 +21,7 @@ from sgfscan.storage.shards import Part
 from sgfscan.storage.store import Store, staging_name
 from sgfscan.tables import csv_text
 from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.tables.catalog.games import handicap_stones
 from sgfscan.tables.definition import CELLS, TEXT
 from sgfscan.tables.parquet.writer import CellListWriter
 
@@ -158,14 +159,16 @@ def read_part(
 ) -> Iterator[pa.Table]:
     """The rows of a part, or of a joined CSV file, some at a time.
 
-    Columns that are newer than the file are null.
+    Columns that are newer than the file are null, except `handicap_stones`, which is worked out.
     """
     schema = _schema(name)
     columns = list(columns or schema.names)
-    for rows in _stored_rows(store, path, name, columns):
-        for column in columns:
-            if column not in rows.column_names:
-                field = schema.field(column)
+    needed = list(dict.fromkeys(columns + ["handicap"] * ("handicap_stones" in columns)))
+    for rows in _stored_rows(store, path, name, needed):
+        for field in (schema.field(c) for c in columns if c not in rows.column_names):
+            if field.name == "handicap_stones":
+                rows = rows.append_column(field, handicap_stones(rows["handicap"]))
+            else:
                 rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
         yield rows.select(columns)
 

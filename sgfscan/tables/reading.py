@@ -77,11 +77,15 @@ class Report:
                 set(manifest.options["tables"]).union(*self._done_parts) - {layout.KEPT}
             )
 
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether every part has today's columns. A stopped upgrade leaves some that have not."""
+        return self.manifest.finished and self.manifest.format_version == FORMAT_VERSION
+
     def require(self, name: str) -> None:
         if name not in self.tables:
             tables = ",".join([*self.manifest.options["tables"], name])
-            old = self.manifest.format_version < FORMAT_VERSION
-            how = "reads the inputs again" if old else "needs no inputs"
+            how = "needs no inputs" if self.manifest.keeps_games else "reads the inputs again"
             raise ReportError(
                 f"{self.name} has no {name} table. Run the same scan again with --tables {tables}; "
                 f"that adds it, and {how}"
@@ -130,8 +134,8 @@ class Report:
         return paths
 
     def has_columns(self, name: str, columns: Sequence[str]) -> bool:
-        """False if the report is older than one of them, which then reads as null."""
-        if self.manifest.format_version == FORMAT_VERSION:
+        """False if the report is too old to give one of them, which then reads as null."""
+        if self.manifest.keeps_games:
             return True
         stored = self.paths(name)[:1]
         with self._reading(name):
@@ -144,11 +148,11 @@ class Report:
 
     @property
     def games_not_kept(self) -> int:
-        """In a report of today's format, the games whose files were gone when it was upgraded."""
+        """The games whose files were gone when the report was upgraded from format 1."""
         return self.manifest.counts.get("games_not_kept", 0)
 
     def require_kept(self) -> None:
-        if self.manifest.format_version < FORMAT_VERSION:
+        if not self.manifest.keeps_games:
             raise self._too_old("its games")
         if self.games_not_kept:
             raise ReportError(

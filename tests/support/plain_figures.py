@@ -57,7 +57,7 @@ def counts_by_game(tables, row_of, per_side, band_moves=10**6):
             mine.update(ended=1, duration=row.end_move_number - row.move_number)
         if row.cause == "opponent":
             counts(row, 3 - row.color)["given"] += 1
-            mine["trapped"] += bool(row.trapped)
+            mine["trapped"] += bool(row.trapped and not row.ko_escape)
             if not row.trapped and not pd.isna(row.reply):
                 mine.update(answerable=1, answered=int(row.reply in ("extend", "capture")))
     for row in tables["events"].itertuples():

@@ -16,7 +16,10 @@ def tactics_rows(line):
     for atari in ataris:
         index, stone = place[atari["node"]], (atari["row"], atari["column"])
         escapes = [list(cell) for cell in plain.escapes(line[index]["board"], stone)]
-        atari |= {"escape_cells": escapes, "trapped": not escapes}
+        took_ko = line[index]["ko_capture"] and line[index]["color"] != atari["color"]
+        retake = list(line[index]["last_lifted"][0][:2]) if took_ko else None
+        playable = [cell for cell in escapes if cell != retake]
+        atari |= {"escape_cells": playable, "trapped": not playable, "ko_escape": retake in escapes}
         atari["reply"] = _reply(atari, *line[index : index + 2])
 
     runs, fights = _runs(ataris, line, place), _ko_fights(line)

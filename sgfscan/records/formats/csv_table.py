@@ -3,7 +3,7 @@
 import csv
 import itertools
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -89,16 +89,12 @@ def _boards(text: DecodedLines) -> Iterator[StoredBoard | Problem]:
         raise UnusableRecord("bad_board", f"two columns are called {excerpt(twice[0])}; skipped")
     # Under a lone header, the commas of a board without quotes separate nothing.
     delimiter = header.delimiter if len(names) > 1 else "\t"
-    rows = _rows(itertools.chain(top[header.line_count :], lines), delimiter)
-    while True:
-        try:
-            cells = [cell.strip(PADDING) for cell in next(rows)]
-        except StopIteration:
-            return
-        except csv.Error as error:
-            code = "too_large" if "limit" in str(error) else "bad_board"
-            yield Problem(code, f"not a row of CSV ({error}); skipped")
+    rest = itertools.chain(top[header.line_count :], lines)
+    for row_or_fault in _table_rows(rest, delimiter, names.index(column)):
+        if isinstance(row_or_fault, Problem):
+            yield row_or_fault
             continue
+        cells, repairs = row_or_fault
         if not any(cells) or cells == names or (cells[0].startswith("#") and "[" not in str(cells)):
             continue
         if any(cells[len(names) :]):
@@ -110,7 +106,44 @@ def _boards(text: DecodedLines) -> Iterator[StoredBoard | Problem]:
             yield Problem("bad_board", f"the row {excerpt(','.join(cells))} has no board; skipped")
             continue
         fields = {name: _typed(value) for name, value in row.items() if name}
-        yield StoredBoard(board, fields, () if str(fields).isascii() else text.problems)
+        yield StoredBoard(board, fields, repairs + (() if str(fields).isascii() else text.problems))
+
+
+def _table_rows(
+    lines: Iterator[str], delimiter: str, board_column: int
+) -> Iterator[tuple[list[str], tuple[Problem, ...]] | Problem]:
+    """Each row's cells and repairs. A quote that runs on over other rows ends with its line."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    def is_a_row(line: str) -> bool:
+        cells = next(_rows([line[:100_000]], delimiter), [])
+        board = "".join(cells[board_column:][:1]).strip(PADDING)
+        return board.endswith("]") and board.startswith("[" if len(cells) > 1 else "[[")
+
+    while True:
+        taken.clear()
+        cells, fault = None, None
+        try:
+            cells = next(_rows(feed(), delimiter), None)
+        except csv.Error as error:
+            code = "too_large" if "limit" in str(error) else "bad_board"
+            fault = Problem(code, f"not a row of CSV ({error}); skipped")
+        if any(map(is_a_row, taken[1:])):
+            again.extendleft(reversed(taken[1:]))
+            repair = Problem("repaired_syntax", "a quote is not closed; it ends with its line")
+            yield [cell.strip(PADDING) for cell in next(_rows(taken[:1], delimiter))], (repair,)
+        elif fault:
+            yield fault
+        elif cells is None:
+            return
+        else:
+            yield [cell.strip(PADDING) for cell in cells], ()
 
 
 def _typed(value: str) -> float | str | None:

@@ -5,7 +5,7 @@ Each element is cut out and parsed on its own, so one that is malformed costs no
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from sgfscan.common.limits import MAX_GAME_BYTES
@@ -80,10 +80,14 @@ def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
 def _elements(path: str) -> Iterator[bytes]:
     """Each rule, player, tournament and game, with the text that follows it but no comments."""
     element: bytearray | None = None
-    in_comment = False
+    in_comment, strays = False, _unclosed_comments(path)
     with open(path, "rb") as file:
-        for part in split_before(_MARKER, read_chunks(file.read), "an XML element"):
-            if part.startswith(b"<!--") or (in_comment and not part.startswith(b"-->")):
+        for number, part in enumerate(_parts(file)):
+            if number in strays:
+                # Left in, so that it costs the element that it is in, and no other.
+                if element is not None and len(element) <= MAX_GAME_BYTES:
+                    element += part
+            elif part.startswith(b"<!--") or (in_comment and not part.startswith(b"-->")):
                 in_comment = True
             elif part.startswith(b"<!ENTITY"):
                 message = "the XML declares entities, which sgfscan does not expand; skipped"
@@ -98,6 +102,25 @@ def _elements(path: str) -> Iterator[bytes]:
                 element = bytearray(part)
     if element is not None:
         yield bytes(element)
+
+
+def _parts(file: IO[bytes]) -> Iterator[bytes]:
+    return split_before(_MARKER, read_chunks(file.read), "an XML element")
+
+
+def _unclosed_comments(path: str) -> set[int]:
+    """The numbers of the parts that open a comment which has not ended when the next one opens."""
+    unclosed: list[int] = []
+    is_open = False
+    with open(path, "rb") as file:
+        for number, part in enumerate(_parts(file)):
+            if part.startswith(b"<!--"):
+                unclosed.append(number)
+                is_open = True
+            elif part.startswith(b"-->") and is_open:
+                unclosed.pop()
+                is_open = False
+    return set(unclosed)
 
 
 def _parse(xml: str) -> ElementTree.Element:

@@ -46,9 +46,9 @@
     });
   }
 
-  function markShape(name, isOnBlack = false, isAroundCount = false) {
+  function markShape(name, isOnBlack = false, surrounds = false) {
     const [d, stroke, fill] = style.marks[name][isOnBlack ? "onBlack" : "shape"];
-    const size = isAroundCount
+    const size = surrounds
       ? { transform: "scale(1.5)", "stroke-width": 0.9 }
       : { "stroke-width": 2 };
     return svg("path", { class: `mark ${name}`, d, stroke, fill, ...size });
@@ -71,14 +71,11 @@
       .map(([, , color, stones, liberties]) => ({ color, stones, liberties }));
   }
 
-  // The mark on each point that has one, and the sentences that say the same.
+  // Each mark with its point, and the sentences that say the same.
   function notesNow(groups) {
-    if (!game.hasLiberties) {
-      const { marks, captions } = game.notes[position];
-      return { marks: new Map(marks), captions };
-    }
-    const marks = new Map();
-    const mark = (points, name) => points.forEach((point) => marks.set(point, name));
+    if (!game.hasLiberties) return game.notes[position];
+    const marks = [];
+    const mark = (points, name) => marks.push(...points.map((point) => [point, name]));
     const captions = [];
     for (const { color, stones, liberties } of groups.filter((g) => g.liberties.length < 2)) {
       mark(stones, liberties.length ? "ATARI" : "NO_LIBERTIES");
@@ -108,8 +105,11 @@
         place(point, stone);
       }
     }
+    const marked = new Set();
     for (const [point, name] of marks) {
-      place(point, markShape(name, colors.get(point) === BLACK, showsCounts && colors.has(point)));
+      const surrounds = marked.has(point) || (showsCounts && colors.has(point));
+      place(point, markShape(name, colors.get(point) === BLACK, surrounds));
+      marked.add(point);
     }
     if (lastMove !== undefined) place(lastMove, ringShape(style.radius));
     if (colors.get(lastMove) === BLACK) {
@@ -125,7 +125,7 @@
     const entry = (shape, text) => html("li", svg("svg", { viewBox: "-9 -9 18 18" }, shape), text);
     part("legend").replaceChildren(
       ...(lastMove === undefined ? [] : [entry(ringShape(6), "last move")]),
-      ...[...new Set(marks.values())].map((name) => entry(markShape(name), style.marks[name].meaning)),
+      ...[...new Set(marks.map(([, name]) => name))].map((name) => entry(markShape(name), style.marks[name].meaning)),
     );
   }
 
@@ -215,8 +215,12 @@
     opener.addEventListener("click", () => {
       open(Number(opener.dataset.game), Number(opener.dataset.position));
       viewer.showModal();
+      // An entry of its own in the history lets Back close the viewer, and stay on the page.
+      history.pushState("viewer", "");
     });
   }
+  addEventListener("popstate", () => history.state !== "viewer" && viewer.close());
+  viewer.addEventListener("close", () => !viewer.open && history.state === "viewer" && history.back());
   part("close").addEventListener("click", () => viewer.close());
   // The layout fills the dialog, so only a click on the backdrop has the dialog as its target.
   viewer.addEventListener("click", ({ target }) => target === viewer && viewer.close());

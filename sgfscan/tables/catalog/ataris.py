@@ -38,6 +38,7 @@ def _build(replayed: Replayed) -> Columns:
         "trapped": np.where(unread, -1, escape_count == 0),
         "reply": labels(tactics.readings["reply"], REPLIES),
         "repeats": find_repeats(batch.nodes, ataris, tactics),
+        "ko_escape": np.where(unread, -1, tactics.readings["ko_escape"]),
     }
 
 
@@ -49,11 +50,11 @@ ATARIS = Table(
         (TEXT, "cause"),
         (INT, "end_node? end_move_number? end_stone_count"),
         (TEXT, "outcome"),
-        # All four are null in a report made before they were added.
+        # These are null in a report made before they were added.
         (CELLS, "escape_cells?"),
         (FLAG, "trapped?"),
         (TEXT, "reply?"),
-        (FLAG, "repeats?"),
+        (FLAG, "repeats? ko_escape?"),
     ),
     Written.BY_DEFAULT,
     {"go": _build},

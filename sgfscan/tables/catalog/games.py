@@ -7,12 +7,20 @@ from sgfscan.tables.columns import fields
 from sgfscan.tables.definition import INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
 
 
+def handicap_stones(handicap: pa.ChunkedArray) -> pa.Array:
+    """An even game has 0, whether its record says 0, 1 or nothing."""
+    return pa.array(
+        [stones if stones and stones > 1 else 0 for stones in handicap.to_pylist()], INT
+    )
+
+
 def _build(replayed: Replayed) -> Columns:
     kept, games = replayed.batch.kept, replayed.batch.games
     return {
         **dict(zip(kept.column_names, kept.columns, strict=True)),
         **fields(games),
         "move_count": games["black_moves"] + games["white_moves"],
+        "handicap_stones": handicap_stones(kept["handicap"]),
         "status": pa.array([status(found) if found else "ok" for found in replayed.problems], TEXT),
     }
 
@@ -31,6 +39,7 @@ GAMES = Table(
         (TEXT, "result?"),
         (INT, "winner?"),
         (TEXT, "encoding? status signature properties format? board_id?"),
+        (INT, "handicap_stones"),
     ),
     Written.ALWAYS,
     {"go": _build, "inarow": _build},
