@@ -1,11 +1,11 @@
 """The options that decide a report's rows, checked and put in one spelling."""
 
 import codecs
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
+from sgfscan.common.text import number_range
 from sgfscan.errors import InputError
 from sgfscan.notation.points import TypedPoint, parse_point
 from sgfscan.notation.rulesets import SEARCHABLE, RuleSet, parse_rules
@@ -112,12 +112,11 @@ def parse_selection(at: str | int | Iterable[int]) -> Selection:
         return Selection(text)
     ranges = []
     for part in text.split(","):
-        match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", part)
-        if not match or int(match[1]) > int(match[2] or match[1]):
+        if (ends := number_range(part)) is None:
             raise InputError(
                 f"--at: {part!r} is not all, setup, final, a move number or a range like 100-120"
             )
-        ranges.append((int(match[1]), int(match[2] or match[1])))
+        ranges.append(ends)
     merged: list[tuple[int, int]] = []
     for low, high in sorted(ranges):
         if merged and low <= merged[-1][1] + 1:

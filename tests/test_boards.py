@@ -12,9 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+import sgfscan
 from sgfscan import InputError
 from sgfscan.records.formats import as_file
 from tests.support.formats import boards, matrix, properties, read_file
+from tests.support.scans import run_process
 
 A = [[0, 1, 0, 0], [1, 2, 0, 0], [0, 0, 0, 2], [0, 0, 1, 0]]
 B = [[2, 0, 0, 0], [0, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 0]]
@@ -288,3 +290,10 @@ def test_one_board_in_memory(given):
 def test_what_cannot_be_boards_is_refused(given, cause):
     with pytest.raises(InputError, match=cause):
         as_file(given)
+
+
+def test_a_parquet_table_with_nanoseconds_is_read_by_the_command():
+    when = pa.array([1_700_000_000_123_456_789], pa.timestamp("ns"))
+    pq.write_table(pa.table({"goBoard": [[[0, 1], [2, 0]]], "when": when}), "a.parquet")
+    assert "1 game" in run_process("scan", "a.parquet", "-o", "out").stderr
+    assert "22:13:20.123456789" in sgfscan.read_table("out", "games")["properties"][0]

@@ -1,6 +1,7 @@
 import errno
 import gzip
 import io
+import lzma
 import os
 import random
 import struct
@@ -55,9 +56,24 @@ def test_zip_methods_with_and_without_zip64(method, monkeypatch):
         assert contents("a.zip") == stripped(MEMBERS)
 
 
-def test_a_zip_directory_longer_than_one_window():
-    members = {f"{'d' * 5000}/{n}.sgf": GAME for n in range(400)}
-    assert contents(write("a.zip", archive("zip", members))) == stripped(members)
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("a.zip", b"#!/bin/sh\nunzip $0\n"), ("a.exe", b"MZ" + bytes(999)), ("a.zip", b"PK00")],
+    ids=["script", "program", "one piece of a split zip"],
+)
+def test_a_zip_may_have_something_before_it(name, start):
+    assert contents(write(name, start + archive("zip", MEMBERS))) == stripped(MEMBERS)
+
+
+@pytest.mark.parametrize(("method", "compress"), [(93, zstd.compress), (95, lzma.compress)])
+def test_zstd_and_xz_members(method, compress):
+    write("a.zip", zip_of_packed(b"a.sgf", GAME, compress(GAME), method))
+    assert contents("a.zip") == stripped({"a.sgf": GAME})
+
+
+def test_a_zip_name_may_have_a_backslash_at_the_member_alone():
+    write("a.zip", archive("zip", {"d/a.sgf": GAME}).replace(b"d/a", b"d\\a", 1))
+    assert found("a.zip") == (["a.zip!d/a.sgf"], [])
 
 
 def test_deflate64():
@@ -92,11 +108,45 @@ def test_no_bit_of_a_zip_directory_loses_a_game_in_silence():
             assert problems or games == [f"a.zip!0{n}.sgf" for n in range(3)], (at, bit)
 
 
-def test_a_damaged_zip_directory_costs_no_game():
+def test_a_zip_directory_that_ends_early_is_reported():
     damaged = bytearray(archive("zip", MEMBERS))
     damaged[damaged.index(b"PK\1\2") + 33] ^= 0x10  # The first comment's length.
-    games, (problem,) = found(write("a.zip", bytes(damaged)))
-    assert (len(games), "directory is damaged" in problem) == (12, True)
+    (problem,) = found(write("a.zip", bytes(damaged)))[1]
+    assert "directory is damaged" in problem
+
+
+def test_a_cut_zip_is_not_taken_for_the_zip_stored_in_it():
+    with zipfile.ZipFile("a.zip", "w") as packed:
+        packed.writestr("a.sgf", GAME)
+        packed.writestr("in.zip", archive("zip", MEMBERS))
+    whole = Path("a.zip").read_bytes()
+    games, (problem,) = found(write("a.zip", whole[: whole.index(b"PK\5\6") + 30]))
+    assert (games, "cut short" in problem) == ([], True)
+
+
+def gnu_tar(*arguments):
+    if "GNU" not in subprocess.run(["tar", "--version"], capture_output=True, text=True).stdout:
+        pytest.skip("needs GNU tar")
+    subprocess.run(["tar", *arguments], check=True)
+
+
+@pytest.mark.parametrize("flag", ["-G", "-gsnapshot"])
+def test_an_incremental_tar_has_plain_names(flag):
+    names = [write("d/a.sgf", GAME), write(f"d/{'long' * 30}.sgf", GAME)]
+    gnu_tar(flag, "-cf", "a.tar", "d")
+    assert found("a.tar") == ([f"a.tar!{name}" for name in names], [])
+
+
+def test_no_cut_or_damaged_header_shortens_a_tar_in_silence():
+    whole = archive("tar", MEMBERS)
+    assert len(found(write("a.tar", whole + whole))[0]) == 24
+    for start in range(0, 12 * 1024, 1024):
+        for content in (
+            whole[: start + 512],
+            whole[: start + 1024],
+            whole[:start] + b"?" + whole[start + 1 :],
+        ):
+            assert found(write("a.tar", content))[1] != []
 
 
 @pytest.mark.parametrize("format", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
@@ -239,15 +289,13 @@ def test_a_bug_is_tried_again_or_raised_for_debugging(monkeypatch):
     "layout", ["--format=gnu", *(f"--sparse-version={v}" for v in ("0.0", "0.1", "1.0"))]
 )
 def test_a_sparse_tar_member(layout):
-    if "GNU" not in subprocess.run(["tar", "--version"], capture_output=True, text=True).stdout:
-        pytest.skip("needs GNU tar")
     with open("holes.sgf", "wb") as file:
         for number in range(6):
             file.seek(number * 65536)
             file.write(simple_game(number).encode())
     write("after.sgf", simple_game(9))
     posix = ["--format=posix"] * ("version" in layout)
-    subprocess.run(["tar", "-cSf", "p.tar", *posix, layout, "holes.sgf", "after.sgf"], check=True)
+    gnu_tar("-cSf", "p.tar", *posix, layout, "holes.sgf", "after.sgf")
     tables = scan("p.tar")
     assert rows(tables["games"], "source") == ["p.tar!holes.sgf"] * 6 + ["p.tar!after.sgf"]
     assert codes(tables) == []

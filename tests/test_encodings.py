@@ -13,10 +13,11 @@ HEADERS = {
     "cp949": [
         "EV[전국 바둑 대회]PB[동쪽]",
         "PB[북쪽]BR[9단]RE[흑 불계승]",
-        "PB[동쪽선수]PW[서쪽선수]",
+        "EV[바둑 대회]PB[동쪽 선수]PW[서쪽 선수]",
     ],
     "cp950": ["EV[全國圍棋個人賽]PB[黑方選手]", "PB[東山]BR[九段]RE[白中盤勝]", "PB[東山]PW[西湖]"],
     "euc_jp": ["EV[全国囲碁大会]PB[ひがし]RE[黒中押し勝ち]"],
+    "cp1250": ["EV[Ćwiczenia dla początkujących]PB[Żółw]C[Białe muszą uciekać.]"],
     "cp1251": ["EV[Первенство города]PB[Север]"],
     "koi8-r": ["EV[Первенство города]PB[Север]"],
     "cp1252": ["PB[Süd]", "EV[Tournoi d'été]PB[Façade]PW[Västerås]"],
@@ -65,13 +66,6 @@ def test_the_order_of_evidence():
 )
 def test_a_stale_or_useless_label_does_not_garble_utf8(label):
     assert read_one(f"(;CA[{label}]PB[黑方选手]{MOVES}").info.black_player == "黑方选手"
-
-
-@pytest.mark.parametrize("name", ["时越", "陆一", "毛毛"])
-def test_gbk_that_happens_to_be_utf8(name):
-    assert name.encode("gbk").decode("utf-8")
-    record = read_one(f"(;PB[{name}]{MOVES}".encode("gbk"))
-    assert (record.info.black_player, codes(record)) == (name, {"encoding_guessed"})
 
 
 @pytest.mark.parametrize("name", ["é", "Süd", "çàb et là", "Иван", "ад", "αβ", "½°", "( ͡° ͜ʖ ͡°)"])

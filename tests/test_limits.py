@@ -71,6 +71,7 @@ def test_rows_written_in_slices_are_all_there(format, monkeypatch):
     options = {"stone": "all", "tables": "boards,groups"}
     whole = scan_text(game, **options)
     monkeypatch.setattr(parts, "_ROW_GROUP_BYTES", 100)
+    monkeypatch.setattr(parts, "_WHOLE_PART_BYTES", 100)
     scan("game.sgf", out="out", format=format, **options)
     for name in ("stones", "boards", "groups"):
         assert rows(sgfscan.read_table("out", name)) == rows(whole[name])

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import sgfscan
-from sgfscan.search.diagram_text import decode_pattern, read_pattern
+from sgfscan.records.text.encoding import typed_text
+from sgfscan.search.diagram_text import read_pattern
 from sgfscan.search.pattern import Pattern
 from tests.support import plain_go, plain_search
 from tests.support.scans import letters, rows, run, scan, write
@@ -53,7 +54,7 @@ def test_a_diagram_reads_the_same_however_it_is_typed(text):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252", "gbk"])
 def test_a_diagram_reads_the_same_however_it_is_saved(encoding):
-    assert read_pattern(decode_pattern(f"$$B Café\n{SENSEI}".encode(encoding))) == CORNER_READ
+    assert read_pattern(typed_text(f"$$B Café\n{SENSEI}".encode(encoding))) == CORNER_READ
 
 
 def test_edges_are_only_where_they_are_drawn():

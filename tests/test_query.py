@@ -18,7 +18,7 @@ import sgfscan
 from sgfscan.sql.corpus import Corpus, open_reports
 from sgfscan.sql.filters import Filters, nearest_names
 from sgfscan.tables.catalog import SCHEMAS
-from tests.support.scans import manifest, rows, run, scan_text, write
+from tests.support.scans import manifest, rows, run, scan, scan_text, write
 from tests.support.shared import ROOT
 from tests.test_urls import s3  # noqa: F401
 
@@ -228,3 +228,16 @@ def test_reports_on_s3(s3):  # noqa: F811
     sql = "SELECT report, count(*) FROM ataris GROUP BY ALL ORDER BY ALL"
     assert answer(sql, outs, years=2016) == [(out, 2) for out in sorted(outs)]
     assert rows(sgfscan.stats(outs, "report"), "report", "moves") == [(out, 13) for out in outs]
+
+
+def test_a_pivot_may_make_a_table():
+    scan(write("p.sgf", "(;SZ[9])(;SZ[13])"), out="p")
+    sql = "CREATE TABLE t AS PIVOT (SELECT width FROM games) ON width; SELECT * FROM t"
+    assert rows(sgfscan.query("p", sql)) == [{"13": 1, "9": 1}]
+
+
+@pytest.mark.parametrize("content", [b"PAR1", b"PAR1" + b"\xff" * 20 + b"\x10\0\0\0PAR1"])
+def test_a_damaged_file_of_the_users_is_not_blamed_on_the_report(content):
+    scan(write("p.sgf", "(;SZ[9])"), out="p")
+    result = run("query", "p", f"FROM '{write('mine.parquet', content)}'")
+    assert (result.exit_code, "--overwrite" in result.stderr) == (2, False)

@@ -10,12 +10,12 @@ from sgfscan import InputError
 from tests.support.scans import codes, rows, scan, scan_text, write
 
 GAME = "(;SZ[3];B[aa];W[ba](;B[cc];W[ab])(;B[ab]))"
-TABLE = "source,game,move_number,node,row,column\n棋.sgf,0,2,,0,0\n./棋.sgf,0,,5,0,0\n"
+TABLE = "source,game,move_number,node,row,column\n围棋比赛记录.sgf,0,2,,0,0\n./围棋比赛记录.sgf,0,,5,0,0\n"
 ANSWERS = [(0, 2, [[0, 0]], [[1, 0]]), (1, 5, [[0, 0], [1, 0]], [[1, 1], [2, 0]])]
 
 
 def answers(requests, **options):
-    tables = scan_text(GAME, "棋.sgf", requests=requests, **options)
+    tables = scan_text(GAME, "围棋比赛记录.sgf", requests=requests, **options)
     assert codes(tables) == []
     return rows(
         tables["stones"], "request", "node", "connected_group_cells", "distinct_liberty_cells"
@@ -31,7 +31,7 @@ def test_both_spellings_of_a_point_are_one_stone():
 
 def test_requests_are_answered_whatever_else_is_selected():
     assert answers(write("r.csv", TABLE), at="setup") == ANSWERS
-    plain, asked = scan("棋.sgf"), scan("棋.sgf", requests="r.csv")
+    plain, asked = scan("围棋比赛记录.sgf"), scan("围棋比赛记录.sgf", requests="r.csv")
     for name in plain:
         pd.testing.assert_frame_equal(plain[name], asked[name])
 

@@ -108,14 +108,15 @@ def test_other_options_are_refused_by_name():
     assert not Path("out/games").exists()
 
 
-def test_shards_of_another_version_are_redone(monkeypatch):
+@pytest.mark.parametrize("readers_changed", [False, True])
+def test_a_new_release_reads_files_again_only_if_its_readers_changed(readers_changed, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(contents, "__version__", "0.0.1")
+        patch.setattr(contents, "READERS_VERSION", contents.READERS_VERSION - readers_changed)
         scan("day1", out="out")
-    assert list(manifest("out")["shard_versions"]) == ["0.0.1"]
     write("day2/a.sgf", simple_game(1))
     scan("day2", out="out")
-    assert "0.0.1" not in manifest("out")["shard_versions"]
+    assert ("0.0.1" not in manifest("out")["shard_versions"]) == readers_changed
     assert_equals_a_fresh_scan(["day1", "day2"])
 
 

@@ -256,5 +256,17 @@ def test_a_go_scan_loads_nothing_of_five_in_a_row():
     loaded = run_process("scan", write("a.sgf", CAPTURE), "-o", "out", prelude=report).stdout
     assert "sgfscan.go.replay" in loaded
     assert "inarow" not in loaded
-    assert "pandas" not in loaded.split()
     assert not {"verdicts", "threats"} & set(os.listdir("out"))
+
+
+def test_pandas_writes_each_part(monkeypatch):
+    written, to_parquet = [], pd.DataFrame.to_parquet
+
+    def counting(frame, *arguments, **options):
+        written.append(len(frame))
+        return to_parquet(frame, *arguments, **options)
+
+    monkeypatch.setattr(pd.DataFrame, "to_parquet", counting)
+    scan_text(CAPTURE, out="out")
+    parts = Path("out").rglob("*.parquet")
+    assert sorted(written) == sorted(len(pd.read_parquet(part)) for part in parts)

@@ -8,7 +8,7 @@ import pytest
 
 from sgfscan import ScanError
 from tests.support.archives import COMPRESSORS, archive
-from tests.support.scans import codes, rows, run, scan, scan_text, simple_game, write
+from tests.support.scans import codes, rows, run, run_process, scan, scan_text, simple_game, write
 
 GAME = simple_game(0).encode()
 ARCHIVES = ["zip", "7z", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst"]
@@ -94,7 +94,7 @@ def test_member_names_are_only_names(kind, tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["in", f"p.{kind}"]
 
 
-@pytest.mark.parametrize("kind", ["zip", "tar", "tar.gz", "tar.xz"])
+@pytest.mark.parametrize("kind", ["tar", "tar.gz", "tar.xz"])
 def test_an_archive_cut_short_yields_what_it_can(kind):
     whole = archive(kind, {f"{n:03}.sgf": simple_game(n, 60).encode() for n in range(200)})
     for share in (0.5, 0.6):
@@ -137,11 +137,12 @@ def test_damage_inside_an_archive_costs_only_that_member():
     ("name", "content", "code"),
     [
         ("a.7z", archive("7z", {"a.sgf": GAME})[:-20], "unreadable"),
+        ("a.zip", archive("zip", {"a.sgf": GAME})[:-30], "unreadable"),
         ("a.zip", b"<html>Not found</html>", "unreadable"),
         ("a.zip", archive("zip", {"a.txt": b""}), "no_game"),
         ("a.ugz", b"PP", "unsupported_game"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_every_input_ends_up_in_a_table(name, content, code):
     assert rows(scan_text(content, name)["problems"], "source", "code") == [(name, code)]
@@ -181,3 +182,25 @@ def test_what_cannot_be_opened_is_reported_and_tried_again(not_root):
             path.chmod(0o700)
         tables = scan("in", out="out")
         assert (len(tables["games"]), codes(tables)) == (3, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the C locale")
+def test_chinese_names_in_an_ascii_locale():
+    write("棋谱/一.sgf", "(;PB[黑方]C[好];B[aa])")
+    scan("棋谱", out="out")
+    ascii = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    write("棋谱/二.sgf", GAME)
+    for command in (
+        "scan 棋谱 -o out --prune",
+        "scan 棋谱 -o out",
+        "export out -o clean --comments",
+        "show 棋谱/一.sgf --report out",
+    ):
+        done = run_process(*command.split(), env=ascii)
+        assert done.returncode == 0, done.stderr
+    assert sources(scan("棋谱", out="out")) == ["棋谱/一.sgf", "棋谱/二.sgf"]
+    assert "C[好]" in Path("clean/000001-黑方.sgf").read_text("utf-8")
+
+
+def test_a_file_url_names_a_local_file(tmp_path):
+    assert len(scan((tmp_path / write("a b.sgf", GAME)).as_uri())["games"]) == 1

@@ -8,7 +8,7 @@ import pytest
 from sgfmill import boards, sgf
 
 import sgfscan
-from sgfscan.api.locating import find_record
+from sgfscan.batches.lookup import find_record
 from sgfscan.render.sheet import Exhibit, sheet_html
 from tests.support.browser import as_phone, chromium
 from tests.support.scans import board, run, setup_sgf, wait_until, write

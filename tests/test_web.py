@@ -1,4 +1,5 @@
 import base64
+import email.utils
 import os
 import time
 from pathlib import Path
@@ -11,7 +12,7 @@ from sgfscan.sources import web
 from sgfscan.sources.names import without_secrets
 from tests.support.archives import archive
 from tests.support.inputs import files, found
-from tests.support.scans import rows, run, scan, simple_game
+from tests.support.scans import rows, run, scan, simple_game, write
 from tests.support.servers import web_server
 
 GAMES = "".join(simple_game(n, 60) for n in range(20)).encode()
@@ -19,7 +20,7 @@ GAMES = "".join(simple_game(n, 60) for n in range(20)).encode()
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(web, "PAUSES", (0.001, 0.002))
+    monkeypatch.setattr(web, "RETRY", web.RETRY.new(backoff_factor=0))
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
 
@@ -72,24 +73,30 @@ def test_files_that_differ_only_in_a_secret_are_not_taken_for_one():
             files([f"{server}/a?token=1", f"{server}/a?token=2"])
 
 
-@pytest.mark.parametrize("has_ranges", [True, False])
-def test_a_download_goes_on_after_errors_and_dropped_connections(has_ranges):
-    starts = []
+def test_a_download_starts_again_after_errors_and_dropped_connections():
+    cuts = iter([None, 2000, None, 500, 3000, len(GAMES)])
 
     def answer(request):
-        start = int(request.headers.get("Range", "bytes=0-")[6:-1]) if has_ranges else 0
-        starts.append(start)
-        if len(starts) % 2:
-            request.reply(503)
-        elif start:
-            span = f"bytes {start}-{len(GAMES) - 1}/{len(GAMES)}"
-            request.reply(206, GAMES[start:], 1000, ETag="1", Content_Range=span)
-        else:
-            request.reply(200, GAMES, 500 * len(starts), ETag="1")
+        request.reply(200, GAMES, cut) if (cut := next(cuts)) else request.reply(503)
 
     with web_server(answer) as server:
         assert b"".join(web.download(server)) == GAMES
-    assert max(starts) == (len(GAMES) // 1000 * 1000 if has_ranges else 0)
+
+
+def test_retry_after_may_be_a_date(monkeypatch):
+    pauses, later = [], email.utils.formatdate(time.time() + 40, usegmt=True)
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with web_server(
+        lambda r: r.reply(200, GAMES) if pauses else r.reply(429, Retry_After=later)
+    ) as s:
+        assert b"".join(web.download(s)) == GAMES
+    assert [10 < pause <= 40 for pause in pauses] == [True]
+
+
+def test_an_address_keeps_its_last_slash():
+    with web_server(lambda r: r.reply(200 if r.path == "/7/" else 404, GAMES, ETag="1")) as server:
+        assert len(scan(f"{server}/7/", out="out")["games"]) == 20
+        assert len(scan(write("a.sgf", simple_game(0)), out="out", prune=True)["games"]) == 21
 
 
 def test_a_file_that_changes_meanwhile_is_not_spliced():
@@ -103,7 +110,7 @@ def test_a_file_that_changes_meanwhile_is_not_spliced():
 
 def test_only_silence_times_out(monkeypatch):
     monkeypatch.setattr(web, "SILENCE_SECONDS", 0.5)
-    monkeypatch.setattr(web, "PAUSES", ())
+    monkeypatch.setattr(web, "RETRY", web.RETRY.new(read=0))
 
     def answer(request):
         request.reply(200, b"x" * 15, cut=0)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sgfscan.errors import InputError
+from sgfscan.records.text.encoding import typed_text
 from sgfscan.sources.inputs import STREAM, Input, PathText, exists, local_spelling
 
 
@@ -49,10 +50,7 @@ def listed_inputs(list_file: PathText) -> list[str]:
                 content = file.read()
     except OSError as error:
         raise InputError(f"--files-from: cannot read {list_file}: {error.strerror}") from None
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = content.decode("utf-16", "replace")
-    else:
-        text = os.fsdecode(content.removeprefix(b"\xef\xbb\xbf"))
+    text = typed_text(content, sys.getfilesystemencoding())
     if "\0" in text:
         return [name for name in text.split("\0") if name.strip()]
     return [_as_meant(line) for line in re.split(r"[\r\n]+", text) if line.strip()]

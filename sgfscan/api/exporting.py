@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Unpack
 
-from sgfscan.api.locating import FileFinder
 from sgfscan.batches.choosing import check_kept, chosen_games
+from sgfscan.batches.lookup import FileFinder
 from sgfscan.common.problems import status
 from sgfscan.common.text import counted
 from sgfscan.errors import ReportError, ScanError

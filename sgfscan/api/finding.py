@@ -12,11 +12,14 @@ import numpy as np
 import pandas as pd
 
 from sgfscan.common.limits import MAX_BOARD_SIDE
+from sgfscan.common.text import flag_of
 from sgfscan.errors import InputError, ScanError
 from sgfscan.notation.matrices import read_matrix
+from sgfscan.pipeline.mapping import Where
 from sgfscan.pipeline.output import Outputs
+from sgfscan.records.text.encoding import typed_text
 from sgfscan.search import by_sql
-from sgfscan.search.diagram_text import MAX_PATTERN_BYTES, decode_pattern, read_pattern
+from sgfscan.search.diagram_text import MAX_PATTERN_BYTES, read_pattern
 from sgfscan.search.hits import Search
 from sgfscan.search.pattern import Pattern
 from sgfscan.search.writing import HitFile
@@ -69,7 +72,7 @@ class Wanted:
             )
         for name in given:
             if kinds[0] not in _GOES_WITH.get(name, _KINDS):
-                raise InputError(f"--{name.replace('_', '-')} does not go with --{kinds[0]}")
+                raise InputError(f"{flag_of(name)} does not go with --{kinds[0]}")
 
     @property
     def is_on_boards(self) -> bool:
@@ -146,15 +149,15 @@ def open_search(reports: Sequence[Report], wanted: Wanted, filters: Filters) -> 
     else:
         title, (pattern, own_type) = "Whole-board search", _position(wanted, reports)
     # Imported here, since the other searches need no Numba.
-    from sgfscan.search.by_pattern import PatternSearch, Workers
+    from sgfscan.search.by_pattern import PatternSearch
     from sgfscan.search.matching import Query
 
     held = [kind for report in reports for kind in game_types(report)]
     game_type = wanted.game_type or own_type or min(held, default="go")
     with Corpus(reports, filters, game_type) as corpus:
         query = Query(pattern, bool(wanted.fixed_color), game_type)
-        workers = Workers(wanted.jobs, wanted.executor, wanted.scheduler)
-        yield PatternSearch(corpus, query, title, workers)
+        where = Where(wanted.jobs, wanted.executor, wanted.scheduler)
+        yield PatternSearch(corpus, query, title, where)
 
 
 def _pattern(given: PathText) -> Pattern:
@@ -171,7 +174,7 @@ def _pattern(given: PathText) -> Pattern:
         raise InputError(f"--pattern: cannot read {name}: {error.strerror}") from None
     if len(content) > MAX_PATTERN_BYTES:
         raise InputError(f"--pattern: {name} is too long to be one diagram")
-    return read_pattern(decode_pattern(content), "--pattern" if name == "-" else name)
+    return read_pattern(typed_text(content), "--pattern" if name == "-" else name)
 
 
 def _position(wanted: Wanted, reports: Sequence[Report]) -> tuple[Pattern, str | None]:

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.api.locating import find_record, other_reading
 from sgfscan.api.position import Origin, Position
 from sgfscan.batches import stream
 from sgfscan.batches.analysis import Analysis, analyse
 from sgfscan.batches.line import Line
+from sgfscan.batches.lookup import find_record, other_reading
 from sgfscan.errors import InputError, ReportError, SkippedRecordWarning
 from sgfscan.go.plain import last_liberty
 from sgfscan.kernels.batch import KINDS, NO_POSITION, Batch, make_batch

@@ -15,6 +15,7 @@ from sgfscan.common.problems import ERRORS
 from sgfscan.common.text import counted
 from sgfscan.errors import InputError, ScanError, SkippedRecordWarning
 from sgfscan.options import DEFAULT_BUDGET, Stone, make_options
+from sgfscan.pipeline.mapping import Where
 from sgfscan.pipeline.output import Outputs
 from sgfscan.pipeline.settings import Settings, Summary
 from sgfscan.pipeline.update import Order, update_report
@@ -69,7 +70,7 @@ def scan(
         done = run_scan(
             inputs,
             store,
-            Settings(jobs, executor, scheduler, overwrite, prune),
+            Settings(Where(jobs, executor, scheduler), overwrite, prune),
             files_from=files_from,
             summary=summary,
             requests=requests,

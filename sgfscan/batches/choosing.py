@@ -1,17 +1,14 @@
-"""Reaching the kept games that the filters chose, or that hits name."""
+"""Reaching the kept games that the filters chose."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sgfscan.errors import ReportError
 from sgfscan.sql.corpus import Corpus
 from sgfscan.storage import layout
 from sgfscan.tables.reading import Report
-
-GameKey = tuple[str, int]
 
 
 def check_kept(corpus: Corpus, report: Report) -> None:
@@ -55,16 +52,3 @@ def chosen_games(
     for path, chosen in chosen_parts(corpus, report):
         rows = report.read_kept(path, columns)
         yield rows if chosen is None else rows.filter(chosen)
-
-
-def games_named(report: Report, keys: Collection[GameKey]) -> Iterator[pa.Table]:
-    """The kept rows of these games, in the report's order."""
-    sources = pa.array({source for source, _ in keys}, pa.string())
-    if not report.games_not_kept:
-        report.require_kept()
-    for path in report.paths(layout.KEPT):
-        known = report.read_kept(path, ["source", "game"])
-        if pc.any(pc.is_in(known["source"], sources)).as_py():
-            pairs = zip(known["source"].to_pylist(), known["game"].to_pylist(), strict=True)
-            if any(is_named := [pair in keys for pair in pairs]):
-                yield report.read_kept(path).filter(is_named)

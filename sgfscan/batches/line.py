@@ -10,12 +10,11 @@ import numpy as np
 from sgfscan.batches.analysis import Analysis, analyse_games
 from sgfscan.errors import InputError, ScanError
 from sgfscan.go.plain import last_liberty
-from sgfscan.kernels.batch import NO_POSITION, OutputTooLarge, make_batch
+from sgfscan.kernels.batch import OutputTooLarge
 from sgfscan.kernels.compiler import Array
 from sgfscan.liberties import Cell
 from sgfscan.notation import steps
 from sgfscan.notation.steps import BLACK, EMPTY, ENDS_NODE, IS_MOVE, NOWHERE, WHITE
-from sgfscan.options import Selection
 from sgfscan.records.kept import keep
 from sgfscan.records.record import Record, Tree
 
@@ -92,21 +91,19 @@ class Line:
         return max(reached, default=0)
 
     def _follow_record(self, node: int | None, stop_there: bool) -> None:
-        batch = make_batch(keep([self.record]), Selection(), variations=True)
-        if node is not None and not 0 <= node < len(batch.nodes):
-            raise InputError(f"--node: the game has nodes 0 to {len(batch.nodes) - 1}, not {node}")
-        path = _path_through(batch.nodes["parent"].tolist(), node or 0)
+        tree = self.record.tree
+        if node is not None and not 0 <= node < tree.node_count:
+            raise InputError(f"--node: the game has nodes 0 to {tree.node_count - 1}, not {node}")
+        path = tree.line_through(node or 0)
         if stop_there:
             path = [number for number in path if node is not None and number <= node]
-        nodes = batch.nodes[path]
-        first = next((n for n in nodes if n["kind"] != NO_POSITION), None)
-        if first is None or first["move_number"] or first["number"] > (node or 0):
+        steps_by_node = tree.steps_by_node()
+        first = next((n for n in path if steps_by_node[n]), None)
+        if first is None or first > (node or 0) or steps_by_node[first][-1] & IS_MOVE:
             self._add(None, _EMPTY_BOARD)
-        for number, kind, start, end in nodes[
-            ["number", "kind", "first_step", "end_step"]
-        ].tolist():
-            if kind != NO_POSITION:
-                self._add(number, batch.steps[start:end].tolist())
+        for number in path:
+            if steps_by_node[number]:
+                self._add(number, steps_by_node[number])
             if number in self.record.to_move:
                 self._stated_turns[len(self.moves) - 1] = self.record.to_move[number]
         self.index = 0 if node is None else self.index_of(node)
@@ -139,14 +136,3 @@ class Line:
 def _color_and_cell(step: int) -> tuple[int, Cell | None]:
     color, point = step >> steps.COLOR_SHIFT & 3, step & steps.POINT_MASK
     return color, None if point == NOWHERE else divmod(point, 1 << steps.ROW_SHIFT)
-
-
-def _path_through(parents: list[int], node: int) -> list[int]:
-    path = [node]
-    while parents[path[-1]] >= 0:
-        path.append(parents[path[-1]])
-    path.reverse()
-    # In file order, a node's first child comes right after it.
-    while path[-1] + 1 < len(parents) and parents[path[-1] + 1] == path[-1]:
-        path.append(path[-1] + 1)
-    return path

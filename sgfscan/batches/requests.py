@@ -12,6 +12,8 @@ from unicodedata import normalize
 from sgfscan.common.problems import Problem, excerpt
 from sgfscan.errors import InputError
 from sgfscan.notation.matrices import parse_json, read_whole_number
+from sgfscan.records.formats.text import FORMULA_GUARD, csv_rows, header_readings
+from sgfscan.records.text.encoding import typed_text
 from sgfscan.sources import names, remote
 from sgfscan.sources.inputs import local_spelling
 
@@ -78,21 +80,10 @@ def _rows(given: Any) -> list[Mapping[str, Any] | str]:
         return _parquet_rows(content, path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"--requests: {path} is a spreadsheet or zip file; save it as CSV")
-    text = _decode(content)
+    text = typed_text(content)
     if text.lstrip().startswith(("{", "[")):
         return list(_json_rows(text))
     return list(_csv_rows(text, path))
-
-
-def _decode(content: bytes) -> str:
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from sgfscan.records.text.guessing import guess_encoding
-
-        return content.decode(guess_encoding(content[:100_000]), "replace")
 
 
 def _parquet_rows(content: bytes, path: str) -> list[Any]:
@@ -125,20 +116,18 @@ def _json_rows(text: str) -> Iterator[Mapping[str, Any] | str]:
 def _csv_rows(text: str, path: str) -> Iterator[Mapping[str, Any] | str]:
     lines = io.StringIO(text, newline="").readlines()
     try:
-        headers = [
-            (
-                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []),
-                number,
-                delimiter,
-            )
-            for number, line in enumerate(lines[:_TITLE_LINES])
-            for delimiter in ",;\t|"
-        ] or [([], 0, ",")]
-        header, number, delimiter = max(headers, key=lambda h: len({*map(_column, h[0])} - {None}))
+        readings = (
+            (number, *reading)
+            for number, line in enumerate(lines[:_TITLE_LINES] or [""])
+            for reading in header_readings(line)
+        )
+        number, header, delimiter = max(readings, key=lambda r: len({*map(_column, r[1])} - {None}))
         _check_columns(header, path)
         body = lines[number + 1 :]
-        for cells in csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True):
-            if cells == header or not any(cell.strip() for cell in cells):
+        for cells in csv_rows(body, delimiter, strict=True):
+            if [cell.strip() for cell in cells] == header or not any(
+                cell.strip() for cell in cells
+            ):
                 continue
             if any(cell.strip() for cell in cells[len(header) :]):
                 yield f"it has {len(cells)} cells, and the header has {len(header)}"
@@ -169,7 +158,7 @@ def _request(number: int, row: Mapping[str, Any] | str) -> Request:
     values = {_column(name): v.strip() if isinstance(v, str) else v for name, v in row.items()}
     given = {name: v for name, v in values.items() if name and v not in (None, "") and v == v}
     # A source copied from a CSV report may carry the apostrophe that guards against formulas.
-    written = re.sub(r"^'(?=[=+\-@'])", "", str(given.pop("source", "")))
+    written = FORMULA_GUARD.sub("", str(given.pop("source", "")))
     written = written.encode("utf-8", "replace").decode()
     source = names.usual_spelling(written) if written else "--requests"
     try:

@@ -32,10 +32,19 @@ class _Terminated(KeyboardInterrupt):
 class _Commands(Group):
     """Turns every way of failing into a message and an exit status."""
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows, Click would expand $ and % in names. We expand ~ and globs ourselves.
+        options["windows_expand_args"] = False
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         _replace_closed_streams()
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+            # Windows gives a pipe or a file a code page that lacks most names.
+            is_redirected = os.name == "nt" and not sys.stdout.isatty()
+            sys.stdout.reconfigure(
+                encoding="utf-8" if is_redirected else None, errors="backslashreplace"
+            )
         previous = signal.signal(signal.SIGTERM, _terminate)
         announcing = announce_compiling.set(True)
         try:

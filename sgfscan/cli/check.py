@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -55,17 +56,13 @@ def _answer(text: bytes) -> LibertyCheck:
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
     """Lines that are not blank. An overlong one is cut to just past the limit."""
-    line = file.readline(MAX_CHECK_BYTES + 1)
-    if line.startswith((b"\xff\xfe", b"\xfe\xff")):
-        # Windows PowerShell redirects to UTF-16.
-        text = (line + file.read()).decode("utf-16", "replace")
-        yield from (part.encode() for part in text.split("\n") if part.strip())
-        return
-    while line:
-        if len(line) > MAX_CHECK_BYTES:
-            yield line
-            while line and not line.endswith(b"\n"):
-                line = file.readline(MAX_CHECK_BYTES)
-        elif line.removeprefix(b"\xef\xbb\xbf").strip():
-            yield line
-        line = file.readline(MAX_CHECK_BYTES + 1)
+    # Not wrapped twice, since the outer one would wait for a pipe to fill its buffer.
+    buffered = file if isinstance(file, io.BufferedReader) else io.BufferedReader(file)  # type: ignore[type-var]
+    text = io.TextIOWrapper(
+        buffered, json.detect_encoding(buffered.peek(4)), "replace", newline="\n"
+    )
+    while line := text.readline(MAX_CHECK_BYTES + 1):
+        if line.strip():
+            yield line.encode()
+        while line and not line.endswith("\n"):
+            line = text.readline(MAX_CHECK_BYTES)

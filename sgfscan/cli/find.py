@@ -5,15 +5,14 @@ import click
 from sgfscan.cli.answers import print_notes
 from sgfscan.cli.filters import filter_options
 from sgfscan.cli.help import Command
+from sgfscan.notation.events import EVENT_KINDS
 
 _PRINTED_HITS = 10
 
 
 @click.command(cls=Command)
 @click.argument("outs", metavar="OUT...", nargs=-1, required=True)
-@click.option(
-    "--event", metavar="KIND", help="ladder, chase, ko, snapback or double_atari; longest first."
-)
+@click.option("--event", metavar="KIND", help=f"One of {', '.join(EVENT_KINDS)}; longest first.")
 @click.option(
     "--atari", metavar="CONDITION", help="SQL on the columns of ataris; largest groups first."
 )

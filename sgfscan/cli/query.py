@@ -45,13 +45,14 @@ def query(
       sgfscan query out "SELECT outcome, count(*) FROM ataris GROUP BY ALL"
       sgfscan query out "FROM events WHERE kind = 'ladder'" --years 2017 -o ladders.csv
     """
+    from sgfscan.records.text.encoding import typed_text
     from sgfscan.render.rows import print_rows, write_rows
     from sgfscan.sql.asking import ask
     from sgfscan.sql.corpus import Corpus, open_reports
     from sgfscan.sql.filters import Filters
 
     if sql == "-":
-        sql = _decoded(sys.stdin.buffer.read())
+        sql = typed_text(sys.stdin.buffer.read())
     with Corpus(open_reports(outs, allow_unfinished), Filters(**filters)) as corpus:
         output = answer_file(format, path, corpus.reports)
         if output is None:
@@ -60,11 +61,3 @@ def query(
             count = write_rows(ask(corpus, sql), output)
             print_notes([f"Wrote {counted(count, 'row')} to {path}."])
         print_notes(corpus.notes(sql))
-
-
-def _decoded(text: bytes) -> str:
-    """Windows editors start a file with a byte order mark, and some save UTF-16."""
-    try:
-        return text.decode("utf-16" if text[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise click.UsageError("the SQL on standard input is not UTF-8") from None

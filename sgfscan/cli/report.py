@@ -32,15 +32,7 @@ from sgfscan.cli.help import Command
     help="Also save each chart there, as SVG and PNG.",
 )
 @filter_options
-def report(
-    outs: tuple[str, ...],
-    path: str,
-    by: tuple[str, ...],
-    against: str | None,
-    charts: str | None,
-    allow_unfinished: bool,
-    **filters: Any,
-) -> None:
+def report(outs: tuple[str, ...], path: str, charts: str | None, **options: Any) -> None:
     """Write the page: one HTML file of charts that opens offline.
 
     \b
@@ -49,11 +41,8 @@ def report(
       sgfscan report out --by "year >= 2016" --handicap 0 -o change.html --charts charts
       sgfscan report out --player NAME -o mine.html
     """
-    from sgfscan.render.page import write_the_page
-    from sgfscan.sql.corpus import open_reports
-    from sgfscan.sql.filters import Filters
+    import sgfscan
 
-    reports = open_reports(outs, allow_unfinished)
-    notes = write_the_page(reports, Filters(**filters), path, by, against, charts)
+    notes = sgfscan.report(outs, path, charts=charts, **options)
     notes.append(f"Wrote {path}" + (f", and its charts in {charts}." if charts else "."))
     print_notes(notes)

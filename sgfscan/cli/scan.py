@@ -98,6 +98,7 @@ def scan(
     from sgfscan.cli.progress import progress_bar
     from sgfscan.cli.summary import error_count, summary_lines
     from sgfscan.common.text import counted, visible
+    from sgfscan.pipeline.mapping import Where
     from sgfscan.pipeline.settings import Settings
     from sgfscan.pipeline.update import how_to_go_on
     from sgfscan.storage.store import Store
@@ -107,8 +108,7 @@ def scan(
     click.get_current_context().meta["after_stop"] = how_to_go_on(overwrite)
     with progress_bar(hidden=quiet) as on_progress:
         settings = Settings(
-            jobs=jobs,
-            scheduler=scheduler,
+            Where(jobs, scheduler=scheduler),
             overwrite=overwrite,
             prune=prune,
             on_progress=on_progress,

@@ -5,7 +5,7 @@ import click
 from sgfscan.cli.answers import answer_file, answer_options, print_notes
 from sgfscan.cli.filters import filter_options
 from sgfscan.cli.help import Command
-from sgfscan.common.text import counted
+from sgfscan.common.text import counted, flag_of
 
 
 @click.command(cls=Command)
@@ -64,7 +64,7 @@ def stats(
     names = ("against", "phase_moves", "min_games", "game_type")
     given = {name: value for name in names if (value := options.pop(name)) is not None}
     if distribution and given:
-        raise click.UsageError(f"--{min(given).replace('_', '-')} does not go with --distribution")
+        raise click.UsageError(f"{flag_of(min(given))} does not go with --distribution")
     game_type = "go" if distribution else given.pop("game_type", None)
     with open_corpus(outs, game_type, **options) as corpus:
         output = answer_file(format, path, corpus.reports)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sgfscan.common.problems import ERRORS, REPAIRED, SUSPECT
-from sgfscan.common.text import counted
+from sgfscan.common.text import counted, flag_of
 from sgfscan.pipeline.settings import Summary
 from sgfscan.storage.manifest import Manifest
 
@@ -45,7 +45,7 @@ def summary_lines(summary: Summary, out: str) -> Iterator[str]:
         if found:
             yield f"{title}: {', '.join(found)}."
     if manifest.left_out:
-        left_out = (f"{n:,} by --{name.replace('_', '-')}" for name, n in manifest.left_out.items())
+        left_out = (f"{n:,} by {flag_of(name)}" for name, n in manifest.left_out.items())
         yield f"Games left out: {', '.join(left_out)}."
     yield from summary.notes
     yield from _passed_over(manifest.passed_over)

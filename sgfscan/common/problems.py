@@ -49,6 +49,8 @@ class Skipped(NamedTuple):
     problem: Problem
     # The cause may pass (permissions, the network), so the next scan tries the file again.
     retry: bool = False
+    # What went wrong, if the problem's message also says what became of the games.
+    cause: str = ""
 
 
 class UnusableRecord(Exception):

@@ -15,3 +15,23 @@ def visible(text: str, keep: str = "") -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def flag_of(argument: str) -> str:
+    """The command's flag for an argument of a function: `--skip-suspect` for `skip_suspect`."""
+    return "--" + argument.replace("_", "-")
+
+
+def range_ends(text: str) -> tuple[str, str]:
+    """The ends of a typed range like `10-20`. One value is both, and an open end is empty."""
+    first, dash, last = (part.strip() for part in text.replace("–", "-").partition("-"))
+    return first, last if dash else first
+
+
+def number_range(text: str) -> tuple[int, int] | None:
+    """The ends of `7` or `10-20`, or None if the text is not like those."""
+    ends = range_ends(text)
+    if not all(end.isascii() and end.isdigit() and len(end) <= 9 for end in ends):
+        return None
+    first, last = map(int, ends)
+    return (first, last) if first <= last else None

@@ -15,7 +15,7 @@ from sgfscan.errors import InputError
 from sgfscan.pipeline.output import Outputs, local_path
 from sgfscan.records.record import GameInfo
 from sgfscan.sources.inputs import PathText
-from sgfscan.sources.names import EXPORT_STAGING
+from sgfscan.sources.names import EXPORT_STAGING, system_path
 
 # Takes a game's file name and its text.
 Write = Callable[[str, bytes], object]
@@ -65,7 +65,7 @@ class Destination:
                 yield lambda name, text: archive.writestr(_member(name), text)
         else:
             with self._staged_folder() as staging:
-                yield lambda name, text: (staging / f"{name}{_STAGED}").write_bytes(text)
+                yield lambda name, text: (staging / system_path(name + _STAGED)).write_bytes(text)
 
     def _check(self, overwrite: bool) -> None:
         is_file = self._suffix in (*_COLLECTIONS, ".zip")

@@ -1,18 +1,16 @@
 """From a game's steps back to SGF nodes, which sgfmill writes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from string import ascii_letters
+from collections.abc import Iterable, Sequence
 
 from sgfmill import sgf_grammar
 
 from sgfscan.exporting.game_info import root_properties
+from sgfscan.notation.points import sgf_point
 from sgfscan.notation.steps import (
     BLACK,
-    BLANK_NODE,
     COLOR_SHIFT,
     COORDINATE_MASK,
-    ENDS_NODE,
     IS_MOVE,
     NOWHERE,
     POINT_MASK,
@@ -39,7 +37,7 @@ def game_text(record: Record, remarks: Sequence[Node] = ()) -> bytes:
     parents: list[int] = []
     # For each node of the record: the last of the nodes that it became.
     ends: list[int] = []
-    for number, steps in enumerate(_steps_by_node(record)):
+    for number, steps in enumerate(record.tree.steps_by_node()):
         made = _nodes(steps, record.to_move.get(number), is_root=number == 0)
         if remarks:
             made[-1] = remarks[number] | made[-1]
@@ -53,7 +51,7 @@ def game_text(record: Record, remarks: Sequence[Node] = ()) -> bytes:
 
 def nodes_of(record: Record, numbers: Iterable[int]) -> list[Node]:
     """The moves and setup of these nodes."""
-    steps = list(_steps_by_node(record))
+    steps = record.tree.steps_by_node()
     return [node for number in numbers for node in _nodes(steps[number], None, is_root=False)]
 
 
@@ -85,22 +83,8 @@ def _text_value(text: str) -> bytes:
     return _PROPERTY_START.sub(rb"\\[", sgf_grammar.escape_text(text.encode(errors="replace")))
 
 
-def point_value(row: int, column: int) -> bytes:
-    return (ascii_letters[column] + ascii_letters[row]).encode()
-
-
 def point_values(cells: Iterable[Sequence[int]]) -> list[bytes]:
-    return [point_value(row, column) for row, column in cells]
-
-
-def _steps_by_node(record: Record) -> Iterator[list[int]]:
-    steps: list[int] = []
-    for step in record.tree.steps.tolist():
-        if step != BLANK_NODE:
-            steps.append(step)
-        if step & ENDS_NODE:
-            yield steps
-            steps = []
+    return [sgf_point(row, column) for row, column in cells]
 
 
 def _nodes(steps: list[int], to_move: int | None, is_root: bool) -> list[Node]:
@@ -111,7 +95,7 @@ def _nodes(steps: list[int], to_move: int | None, is_root: bool) -> list[Node]:
     for step in steps:
         color, is_nowhere = step >> COLOR_SHIFT & 3, step & POINT_MASK == NOWHERE
         row, column = step >> ROW_SHIFT & COORDINATE_MASK, step & COORDINATE_MASK
-        value = b"" if is_nowhere else point_value(row, column)
+        value = b"" if is_nowhere else sgf_point(row, column)
         if step & IS_MOVE:
             moves.append({SIDES[color]: [value]})
         elif value:

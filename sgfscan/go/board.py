@@ -5,8 +5,9 @@ row-major order. Nothing here judges legality.
 """
 
 from sgfscan.common.limits import MAX_BOARD_SIDE
-from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, struct
-from sgfscan.notation.steps import BLACK, EMPTY, WHITE
+from sgfscan.kernels.batch import unpack_step
+from sgfscan.kernels.compiler import Array, Struct, compiled, struct
+from sgfscan.notation.steps import BLACK, EMPTY, IS_MOVE, WHITE
 
 WALL = 3
 CELLS = (MAX_BOARD_SIDE + 2) ** 2
@@ -55,35 +56,35 @@ def clear(board: Struct, height: int, width: int) -> None:
     board.groups_without_liberties = board.touched_count = board.history_length = 0
 
 
-@inlined
+@compiled
 def cell_at(board: Struct, row: int, column: int) -> int:
     cell: int = (row + 1) * board.stride + column + 1
     return cell
 
 
-@inlined
+@compiled
 def end_cell(board: Struct) -> int:
     end: int = (board.height + 1) * board.stride
     return end
 
 
-@inlined
+@compiled
 def neighbours(board: Struct, cell: int) -> tuple[int, int, int, int]:
     return cell - board.stride, cell - 1, cell + 1, cell + board.stride
 
 
-@inlined
+@compiled
 def has_stone(board: Struct, cell: int) -> bool:
     return bool(BLACK <= board.color[cell] <= WHITE)
 
 
-@inlined
+@compiled
 def liberties_at(board: Struct, cell: int) -> int:
     count: int = board.liberty_count[board.leader[cell]]
     return count
 
 
-@inlined
+@compiled
 def is_ko_stone(board: Struct, cell: int, lifted: int) -> bool:
     """Whether the move just played lifted one stone, and is a lone stone with one liberty."""
     leader = board.leader[cell]
@@ -124,6 +125,17 @@ def play(board: Struct, history: Array, cell: int, color: int) -> int:
     if liberties_at(board, cell) == 0:
         lifted += _lift(board, history, cell)
     return lifted
+
+
+@compiled
+def carry_out(board: Struct, history: Array, step: int) -> int:
+    """Change the board as a step does, and return how many stones that lifted."""
+    color, row, column = unpack_step(step)
+    if row >= 0 and step & IS_MOVE:
+        return play(board, history, cell_at(board, row, column), color)
+    if row >= 0:
+        write(board, history, cell_at(board, row, column), color)
+    return 0
 
 
 @compiled
@@ -178,7 +190,7 @@ def copy_matrix(board: Struct, matrices: Array, start: int) -> int:
     return start
 
 
-@inlined
+@compiled
 def _with_neighbours(board: Struct, cell: int) -> tuple[int, int, int, int, int]:
     return cell, cell - board.stride, cell - 1, cell + 1, cell + board.stride
 
@@ -197,7 +209,7 @@ def _set_color(board: Struct, cell: int, color: int) -> None:
         board.written_count += 1
 
 
-@inlined
+@compiled
 def _add_stone(board: Struct, history: Array, cell: int, color: int) -> None:
     """The common move: each opposing neighbour just loses a liberty, and needs no flood."""
     board.latest_stamp += 1
@@ -214,7 +226,7 @@ def _add_stone(board: Struct, history: Array, cell: int, color: int) -> None:
     _tally(board, flood(board, cell), True)
 
 
-@inlined
+@compiled
 def _remember(board: Struct, history: Array, cell: int) -> None:
     change = history[board.history_length]
     change.cell, change.color = cell, board.color[cell]
@@ -232,7 +244,7 @@ def _lift(board: Struct, history: Array, start: int) -> int:
     return stones
 
 
-@inlined
+@compiled
 def _tally(board: Struct, leader: int, counted: bool) -> None:
     """Add a group to the totals, or take it out of them."""
     color, sign = board.color[leader], 1 if counted else -1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgfscan.go.board import CELLS, end_cell, flood
-from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, struct
+from sgfscan.kernels.compiler import Array, Struct, compiled, struct
 
 # Row i's cells end at `stones_end` and `liberties_end`, and start where row i - 1's end.
 # Row 0 is a blank that makes this true of the first real row.
@@ -75,14 +75,14 @@ def append_check(checks: Checks, board: Struct, cell: int, same_as: int) -> bool
     return True
 
 
-@inlined
+@compiled
 def _copy(cells: Array, first: int, end: int, to: int) -> int:
     for index in range(first, end):
         cells[to + index - first] = cells[index]
     return to + end - first
 
 
-@inlined
+@compiled
 def _sort_into(cells: Array, to: int, board: Struct, found: Array, count: int) -> int:
     """Append the latest flood's stones or liberties in row-major order. Returns where they end."""
     if count > _FEW_CELLS:

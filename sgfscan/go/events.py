@@ -5,9 +5,9 @@ import numpy as np
 from sgfscan.go.ataris import BY_KO, BY_OPPONENT, ESCAPED
 from sgfscan.go.tactics import EXTEND, Tactics
 from sgfscan.kernels.compiler import Array, struct
+from sgfscan.notation.events import EVENT_KINDS
 
-EVENT_KINDS = ("ladder", "chase", "ko", "snapback", "double_atari")
-LADDER, CHASE, KO, SNAPBACK, DOUBLE_ATARI = range(5)
+LADDER, CHASE, KO, SNAPBACK, DOUBLE_ATARI = range(len(EVENT_KINDS))
 
 EVENT = struct(kind="i1", node="i4", end_node="i4", length="i4")
 

@@ -2,7 +2,7 @@
 
 from sgfscan.go.board import CELLS, end_cell, touch
 from sgfscan.go.checks import Checks, append_check, same_check
-from sgfscan.kernels.compiler import Struct, compiled, inlined, struct
+from sgfscan.kernels.compiler import Struct, compiled, struct
 
 # `open_row` is by leader, 0 for none. `positions` counts the selected positions so far.
 RUNS = struct(open_row=("i4", CELLS), positions="i8", latest_node="i8")
@@ -41,7 +41,7 @@ def end_runs(runs: Struct, checks: Checks, board: Struct) -> None:
             touch(board, leader)
 
 
-@inlined
+@compiled
 def _close(runs: Struct, checks: Checks, leader: int) -> None:
     if runs.open_row[leader]:
         row = checks.rows[runs.open_row[leader]]

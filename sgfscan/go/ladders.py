@@ -13,7 +13,7 @@ from sgfscan.go.scratch import (
     put_stone,
     take_back,
 )
-from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, kernel, new_struct, struct
+from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
 from sgfscan.liberties import Cell, check_stone
 from sgfscan.notation.steps import BLACK, WHITE
 
@@ -73,7 +73,7 @@ def _escapes_on_matrix(reader: Struct, matrix: Array, row: int, column: int) -> 
     return find_escapes(reader, stone, list_defences(reader, stone, 0))
 
 
-@inlined
+@compiled
 def find_escapes(reader: Struct, stone: int, defences: int) -> int:
     """Put in `reader.escapes` those of the defences just listed that work. Returns how many they
     are, or `UNREAD`.
@@ -90,7 +90,7 @@ def find_escapes(reader: Struct, stone: int, defences: int) -> int:
     return found
 
 
-@inlined
+@compiled
 def start_reading(reader: Struct) -> None:
     reader.nodes_left = NODE_LIMIT
 
@@ -168,7 +168,7 @@ def list_defences(reader: Struct, stone: int, first: int) -> int:
     return _add_move(reader, first, end, liberty)
 
 
-@inlined
+@compiled
 def _add_move(reader: Struct, first: int, end: int, move: int) -> int:
     for index in range(first, end):
         if reader.moves[index] == move:

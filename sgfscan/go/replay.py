@@ -12,8 +12,8 @@ from sgfscan.go.checks import Checks, append_check, new_checks, trim
 from sgfscan.go.groups import RUNS, end_runs, update_runs
 from sgfscan.go.tactics import Tactics, read_tactics
 from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
-from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, kernel, new_struct, struct
-from sgfscan.notation.steps import BLACK, EMPTY, IS_MOVE, WHITE
+from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
+from sgfscan.notation.steps import BLACK, IS_MOVE, WHITE
 
 # One for each node of the batch.
 POSITION = struct(
@@ -109,20 +109,15 @@ def _replay(
     return True
 
 
-@inlined
+@compiled
 def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, position: Struct) -> None:
-    cell = lifted = 0
-    for index in range(node.first_step, node.end_step):
-        color, row, column = unpack_step(steps[index])
-        if row < 0:
-            continue
-        cell = go.cell_at(board, row, column)
-        if steps[index] & IS_MOVE:
-            position.occupied |= board.color[cell] != EMPTY
-            lifted = go.play(board, history, cell, color)
-            position.captured_stones += lifted
-        else:
-            go.write(board, history, cell, color)
+    lifted = 0
+    for step in steps[node.first_step : node.end_step]:
+        _, row, column = unpack_step(step)
+        if row >= 0 and step & IS_MOVE:
+            position.occupied |= go.has_stone(board, go.cell_at(board, row, column))
+        lifted = go.carry_out(board, history, step)
+        position.captured_stones += lifted
     go.recount(board)
 
     position.black_stones, position.white_stones = board.stones[BLACK], board.stones[WHITE]
@@ -132,6 +127,7 @@ def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, positi
     position.capture_candidates = board.groups_without_liberties
     if node.kind != MOVE:
         return
+    cell = go.cell_at(board, node.row, node.column)
     for neighbour in go.neighbours(board, cell):
         if board.color[neighbour] == BLACK + WHITE - node.color:
             position.gives_atari |= go.liberties_at(board, neighbour) == 1
@@ -140,7 +136,7 @@ def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, positi
         position.self_atari = not position.ko_capture
 
 
-@inlined
+@compiled
 def _observe(state: Struct, node: Struct, position: Struct, probes: Array, result: Replay) -> bool:
     board, fits = state.board, True
     if state.wants_ataris and node.on_main_line:

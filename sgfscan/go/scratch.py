@@ -6,13 +6,14 @@ asked for, and only as far as the question needs.
 
 from sgfscan.common.limits import MAX_BOARD_SIDE
 from sgfscan.go.board import CELLS, WALL, cell_at, neighbours
-from sgfscan.kernels.compiler import Struct, compiled, inlined, struct
-from sgfscan.notation.steps import BLACK, EMPTY, WHITE
+from sgfscan.kernels.batch import unpack_step
+from sgfscan.kernels.compiler import Struct, compiled, struct
+from sgfscan.notation.steps import BLACK, EMPTY, IS_MOVE, WHITE
 
 # The longest line of moves that can be taken back: enough to fill the board twice.
 MAX_DEPTH = 2 * MAX_BOARD_SIDE**2
-# A move changes one point, and each stone, old or new, is lifted at most once.
-_CHANGES = 2 * MAX_DEPTH + CELLS
+# A move changes one point, and each stone is lifted at most once: by the line, or the step before.
+_CHANGES = 2 * MAX_DEPTH + 2 * CELLS
 
 SCRATCH = struct(
     height="i8", width="i8", stride="i8", color=("i1", CELLS),
@@ -73,28 +74,35 @@ def put_stone(board: Struct, cell: int, color: int) -> int:
 
 
 @compiled
-def play_for_good(board: Struct, cell: int, color: int) -> int:
-    """Carry out a move of a record, suicide included, and return the opposing stones lifted."""
-    lifted = put_stone(board, cell, color)
-    lift_if_dead(board, cell)
-    board.change_count = 0
+def play_for_good(board: Struct, step: int) -> int:
+    """Carry out a record's step, suicide included, and return the opposing stones lifted.
+
+    Its changes are listed until the next step, but cannot be taken back.
+    """
+    color, row, column = unpack_step(step)
+    board.change_count = lifted = 0
+    if row >= 0 and step & IS_MOVE:
+        lifted = put_stone(board, cell_at(board, row, column), color)
+        lift_if_dead(board, cell_at(board, row, column))
+    elif row >= 0:
+        _change(board, cell_at(board, row, column), color)
     return lifted
 
 
-@inlined
+@compiled
 def is_ko_capture(board: Struct, cell: int, lifted: int) -> bool:
     """Whether the move just played lifted one stone, and is a lone stone with one liberty."""
     return bool(lifted == 1 and count_liberties(board, cell, 2) == 1 and board.stone_count == 1)
 
 
-@inlined
+@compiled
 def take_back(board: Struct, change_count: int) -> None:
     while board.change_count > change_count:
         board.change_count -= 1
         board.color[board.changed_cell[board.change_count]] = board.changed_from[board.change_count]
 
 
-@inlined
+@compiled
 def lift_if_dead(board: Struct, start: int) -> int:
     if count_liberties(board, start, 1) > 0:
         return 0
@@ -105,7 +113,7 @@ def lift_if_dead(board: Struct, start: int) -> int:
     return lifted
 
 
-@inlined
+@compiled
 def _change(board: Struct, cell: int, color: int) -> None:
     board.changed_cell[board.change_count] = cell
     board.changed_from[board.change_count] = board.color[cell]

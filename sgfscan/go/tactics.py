@@ -8,7 +8,7 @@ from sgfscan.go.board import CELLS, cell_at
 from sgfscan.go.ladders import READER, find_escapes, list_defences
 from sgfscan.go.scratch import clear_scratch, count_liberties, is_ko_capture, play_for_good
 from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, unpack_step
-from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, kernel, new_struct, struct
+from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
 from sgfscan.notation.steps import EMPTY, IS_MOVE
 
 REPLIES = ("capture", "extend", "elsewhere")
@@ -118,15 +118,12 @@ def _carry_out(state: Struct, nodes: Array, steps: Array, fighting: Array, index
     board, node, fight = state.reader.board, nodes[index], fighting[index]
     for step in range(node.first_step, node.end_step):
         color, row, column = unpack_step(steps[step])
-        if row < 0:
-            continue
-        cell = cell_at(board, row, column)
-        if not steps[step] & IS_MOVE:
-            board.color[cell] = color
-            continue
-        earlier_ko, state.ko_at[cell] = state.ko_at[cell], _NO_KO
-        if step < node.end_step - 1:
-            play_for_good(board, cell, color)
+        cell, is_played = cell_at(board, row, column), row >= 0 and steps[step] & IS_MOVE != 0
+        earlier_ko = state.ko_at[cell]
+        if is_played:
+            state.ko_at[cell] = _NO_KO
+        if not is_played or step < node.end_step - 1:
+            play_for_good(board, steps[step])
             continue
 
         # The cell of the previous move's stone, if this move may take it in a snapback.
@@ -137,7 +134,7 @@ def _carry_out(state: Struct, nodes: Array, steps: Array, fighting: Array, index
             count_liberties(board, taker, CELLS)
             if board.color[taker] == before.color != color and board.stone_count >= 2:
                 bait_taker = taker
-        lifted = play_for_good(board, cell, color)
+        lifted = play_for_good(board, steps[step])
         if bait_taker and board.color[bait_taker] == EMPTY:
             fight.snapped_back = lifted
         if lifted == 1:
@@ -150,7 +147,7 @@ def _carry_out(state: Struct, nodes: Array, steps: Array, fighting: Array, index
             state.ko_at[cell] = state.ko_at[fight.lifted_cell] = index
 
 
-@inlined
+@compiled
 def _reply(reader: Struct, node: Struct, defences: int) -> int:
     if node.kind == MOVE:
         cell = cell_at(reader.board, node.row, node.column)
@@ -160,7 +157,7 @@ def _reply(reader: Struct, node: Struct, defences: int) -> int:
     return ELSEWHERE
 
 
-@inlined
+@compiled
 def _holds(reader: Struct, atari: Struct, node: Struct) -> bool:
     """Whether the node's move is a stone of the atari whose defences were just listed."""
     cell, found = cell_at(reader.board, node.row, node.column), False

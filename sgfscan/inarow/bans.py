@@ -3,7 +3,7 @@ line, and a stone left in the air in Connect Four.
 """
 
 from sgfscan.inarow.lines import ends, fours_along, makes_line, straighteners
-from sgfscan.kernels.compiler import Struct, compiled
+from sgfscan.kernels.compiler import Struct, compiled, wide
 from sgfscan.notation.steps import EMPTY
 
 
@@ -19,7 +19,9 @@ def is_forbidden(board: Struct, cell: int, color: int) -> bool:
     for direction in range(4):
         near = board.near[color, cell, direction]
         weight += int(near >= board.rules.length - 3) + int(near >= board.rules.length - 1)
-    return (weight >= 2 or board.rules.losing_length > 0) and breaks_a_ban(board, cell, color)
+    return (weight >= 2 or board.rules.losing_length > 0) and breaks_a_ban(
+        board, wide(cell), wide(color)
+    )
 
 
 @compiled

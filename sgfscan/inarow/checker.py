@@ -7,7 +7,6 @@ the position and the attacker's moves. A reply that has no variation of its own 
 moves that follow the defender's pass.
 """
 
-import codecs
 import sys
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from sgfscan.inarow.plain_board import PlainBoard
 from sgfscan.notation.rulesets import rules_from_record
 from sgfscan.notation.steps import BLACK, EMPTY, WHITE
 from sgfscan.records.sgf import grammar
+from sgfscan.records.text.encoding import typed_text
 
 # It lies in the wall, and so is no point.
 _PASS = 0
@@ -33,8 +33,7 @@ class ProofError(InputError):
 
 def check_proof(text: bytes) -> int:
     """Raise `ProofError` unless this SGF proves a win. Returns how many replies were tried."""
-    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = text.decode("utf-16", "replace").encode()
+    text = typed_text(text, "utf-8").encode("utf-8", "surrogateescape")
     try:
         tree = grammar.parse(text)
     except UnusableRecord as error:

@@ -1,10 +1,9 @@
 """The proof checker's board: five in a row and its bans in plain Python, apart from the kernels."""
 
 from functools import cache
-from string import ascii_letters
 from typing import NamedTuple
 
-from sgfscan.notation.points import point_label
+from sgfscan.notation.points import point_label, sgf_point
 from sgfscan.notation.rulesets import RuleSet
 from sgfscan.notation.steps import BLACK, EMPTY, WHITE
 
@@ -31,7 +30,7 @@ class PlainBoard:
         self.steps = 1, self.stride - 1, self.stride, self.stride + 1
         # By their names in SGF.
         self.points = {
-            (ascii_letters[column] + ascii_letters[row]).encode(): (row + 6) * self.stride + column
+            sgf_point(row, column): (row + 6) * self.stride + column
             for row in range(height)
             for column in range(width)
         }

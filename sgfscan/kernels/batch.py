@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from sgfscan.common.problems import Problem
-from sgfscan.kernels.compiler import Array, inlined, kernel, struct
+from sgfscan.kernels.compiler import Array, compiled, kernel, struct
 from sgfscan.notation.steps import (
     BLANK_NODE,
     COLOR_SHIFT,
@@ -133,7 +133,7 @@ def _selected(nodes: Array, at: Selection) -> Array:
     return wanted & nodes["ends_move_number"]
 
 
-@inlined
+@compiled
 def unpack_step(step: int) -> tuple[int, int, int]:
     """Colour, row and column; the last two are -1 for a step that names no point."""
     color = step >> COLOR_SHIFT & 3

@@ -4,27 +4,37 @@ Kernels allocate nothing: callers hand them arrays, and state lives in one NumPy
 Numba passes as a pointer. That lets them run without reference counting.
 """
 
-import copy
+import hashlib
+import os
 import sys
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import codegen, compiler
+from numba.core import event
 
 from sgfscan.common.notices import announce_compiling
-from sgfscan.kernels.caching import TAKES_SHORTCUTS, cache_parent, load_or_compile
 
-# A NumPy record or array, whose fields the type checker cannot see.
+# A NumPy record, whose fields the type checker cannot see.
 Struct: TypeAlias = Any
 Array: TypeAlias = Any
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
+# For the arguments of a function that calls itself. Numba compiles a function anew for each
+# constant and each width of integer, and one such copy cannot call another once it is cached.
+wide = cast(Callable[[int], int], np.int64)
+
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_PACKAGE = Path(__file__).parents[1]
+# All compiled code is in these, and so is every constant that it uses.
+_KERNEL_PACKAGES = ("common", "notation", "kernels", "go", "inarow")
 
 
 def struct(**fields: Any) -> np.dtype[np.void]:
@@ -33,81 +43,64 @@ def struct(**fields: Any) -> np.dtype[np.void]:
 
 
 def new_struct(layout: np.dtype[np.void]) -> Struct:
+    """A record of zeros."""
     return np.zeros(1, layout)[0]
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls, and cache it on disk with all that it calls."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    compile_now = dispatcher.compile
-    dispatcher.compile = lambda arguments: load_or_compile(
-        dispatcher, arguments, compile_now, _announce
-    )
-    return cast(Callable[P, R], dispatcher)
+    folder, users_setting = _cache_folder(), numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = folder
+    try:
+        return cast(
+            Callable[P, R], numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function)
+        )
+    finally:
+        numba.config.CACHE_DIR = users_setting
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that only other compiled functions call."""
-    return _part(function, forceinline=False)
+    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """As `compiled`, for small functions in hot loops."""
-    return _part(function, forceinline=True)
-
-
-def _part(function: Callable[P, R], forceinline: bool) -> Callable[P, R]:
-    pipeline = _PartCompiler if TAKES_SHORTCUTS else compiler.Compiler
-    dispatcher = numba.njit(
-        no_cpython_wrapper=True, forceinline=forceinline, pipeline_class=pipeline, **_OPTIONS
-    )(function)
-    compile_now = dispatcher.compile
-    dispatcher.compile = lambda arguments: compile_now(tuple(map(_widened, arguments)))
-    return cast(Callable[P, R], dispatcher)
-
-
-def _widened(argument: Any) -> Any:
-    """Left alone, Numba compiles a function again for each constant and width of integer."""
-    types: Any = numba.types
-    argument = types.unliteral(argument)
-    is_narrow = isinstance(argument, types.Integer) and argument.bitwidth < 64
-    return types.int64 if is_narrow else argument
-
-
-class _PartLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """The code of a function that is only ever linked into kernels.
-
-    Numba would optimise it and make machine code of it, and then do both again for each function
-    above it in the chain of calls. Doing so once, for the whole kernel, takes far less time.
-    """
-
-    def _optimize_functions(self, _module: object) -> None:
-        pass
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _PartCompiler(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Any) -> Any:
-        generator = copy.copy(self.state.targetctx.codegen())
-        # This would write into the machine code, and there is none.
-        generator.set_env = lambda _name, _environment: None
-        self.state.library = _PartLibrary(generator, function.__qualname__)
-        return super().compile_extra(function)
-
-
-def _announce() -> None:
-    if announce_compiling.get():
-        _announce_once()
+    """As `compiled`, for a small function in a search's hot loop. It makes compiling slower."""
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Callable[P, R], numba.njit(**options)(function))
 
 
 @cache
-def _announce_once() -> None:
-    later = "later runs skip this" if cache_parent() else "set NUMBA_CACHE_DIR to keep the result"
-    clear_line = "\r\x1b[K" if sys.stderr.isatty() else ""
-    message = f"Compiling the kernel, which takes some seconds; {later}."
-    print(clear_line + message, file=sys.stderr, flush=True)
+def _cache_folder() -> str:
+    """The first that can be written to, if any. It is named by a hash of all the kernels' source,
+    since Numba notices only a change in a kernel's own module.
+    """
+    sources = sorted(path for name in _KERNEL_PACKAGES for path in (_PACKAGE / name).rglob("*.py"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    users_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    for place in filter(None, (numba.config.CACHE_DIR, _PACKAGE / "__pycache__", users_cache)):
+        with suppress(OSError):
+            os.makedirs(folder := os.path.join(place, "sgfscan-kernels", digest), exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    return ""
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says why the first run is slow."""
+
+    has_spoken = False
+
+    def on_start(self, _event: event.Event) -> None:
+        if announce_compiling.get() and not self.has_spoken:
+            self.has_spoken = True
+            later = "later runs skip this" if _cache_folder() else "NUMBA_CACHE_DIR would keep it"
+            clear_line = "\r\x1b[K" if sys.stderr.isatty() else ""
+            message = f"Compiling the kernel, which takes some seconds; {later}."
+            print(clear_line + message, file=sys.stderr, flush=True)
+
+    def on_end(self, _event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,6 +1,7 @@
-"""Points as people type and read them: `3,15` or `Q16`."""
+"""Points as people and SGF write them: `3,15`, `Q16` or `pd`."""
 
 import re
+from string import ascii_letters
 from typing import NamedTuple
 
 from sgfscan.common.limits import MAX_BOARD_SIDE
@@ -19,6 +20,11 @@ def column_label(column: int, game_type: str = "go") -> str:
 
 def point_label(row: int, column: int, height: int, game_type: str = "go") -> str:
     return f"{column_label(column, game_type)}{height - row}"
+
+
+def sgf_point(row: int, column: int) -> bytes:
+    """The point's two letters in SGF, with the column first."""
+    return (ascii_letters[column] + ascii_letters[row]).encode()
 
 
 _COLUMNS = {column_label(column): column for column in range(MAX_BOARD_SIDE)}

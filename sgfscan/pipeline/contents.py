@@ -22,7 +22,7 @@ from sgfscan.storage.shards import (
 )
 from sgfscan.storage.staging import Receipt
 from sgfscan.storage.store import Store
-from sgfscan.version import __version__
+from sgfscan.version import READERS_VERSION, __version__
 
 # The shard that holds what no file accounts for: empty tables, and requests that nothing answered.
 CLOSING_SHARD = 99_999_999
@@ -82,15 +82,14 @@ class Contents:
         """The tables whose rows a shard should have, and has not."""
         return sorted(self.options.allowed_tables - set(self.shards[number].record.tables))
 
-    def to_rebuild(self) -> list[int]:
-        """The shards whose kept games can give them a table, or the columns of today's format."""
-        return [
-            number
-            for number, shard in self.shards.items()
-            if shard.keeps_games
-            and number != CLOSING_SHARD
-            and (self.lacking(number) or shard.record.format_version < FORMAT_VERSION)
-        ]
+    def lacking_tables(self) -> list[int]:
+        """The shards whose kept games can give them a table that they lack."""
+        return [n for n, shard in self.shards.items() if shard.keeps_games and self.lacking(n)]
+
+    def in_older_format(self) -> list[int]:
+        """The shards whose kept games can give them the columns of today's format."""
+        kept = (shard.record for shard in self.shards.values() if shard.keeps_games)
+        return [record.number for record in kept if record.format_version < FORMAT_VERSION]
 
     def sweep(self) -> None:
         """Delete what a stopped scan left without a record, and the records that it had merged."""
@@ -115,11 +114,13 @@ class Contents:
     def commit(self, receipt: Receipt, number: int | None = None) -> None:
         number = self.next_number if number is None else number
         blank = ShardRecord(number, 0, __version__, self._store.place, [], {}, size=receipt.size)
+        blank.format_version, blank.readers = FORMAT_VERSION, READERS_VERSION
         self._publish(blank, receipt, self._all_tables, replacing=[])
 
     def commit_rebuilt(self, number: int, receipt: Receipt) -> None:
         old = self.shards[number].record
-        self._publish(replace(old, revision=old.revision + 1), receipt, self._all_tables, [old])
+        rebuilt = replace(old, revision=old.revision + 1, format_version=FORMAT_VERSION)
+        self._publish(rebuilt, receipt, self._all_tables, [old])
 
     def drop(self, number: int, sources: set[str]) -> None:
         """Take some files' rows out of a shard. The others' rows are copied, not scanned again."""
@@ -203,10 +204,10 @@ class Contents:
         for number in sorted(self.shards.keys() - {CLOSING_SHARD}):
             record = self.shards[number].record
             is_small = record.size < _SMALL * shard_size and layout.KEPT in record.tables
-            if not is_small or size >= shard_size or kind != (record.version, record.tables):
+            if not is_small or size >= shard_size or kind != (record.readers, record.tables):
                 if len(run) >= _ENOUGH_TO_MERGE or (len(run) > 1 and size >= shard_size):
                     yield run
-                run, size, kind = [], 0, (record.version, record.tables)
+                run, size, kind = [], 0, (record.readers, record.tables)
             if is_small:
                 run.append(number)
                 size += record.size
@@ -230,6 +231,9 @@ class Contents:
             size=receipt.size,
             merged_through=max(last.number, last.merged_through),
         )
+        # Copying gives old rows today's columns, but only a rebuild can fill them in.
+        if layout.KEPT not in first.tables:
+            merged.format_version = FORMAT_VERSION
         self._publish(merged, receipt, first.tables, records)
 
     def _publish(
@@ -241,7 +245,6 @@ class Contents:
             files=receipt.files,
             parts=dict(receipt.parts),
             tables=tables,
-            format_version=FORMAT_VERSION,
         )
         for table, path in record.paths(self._format).items():
             try:

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from functools import partial
 
 from sgfscan.batches.requests import Requests
-from sgfscan.pipeline.executors import LocalPool, Workers, usable_cores
+from sgfscan.pipeline.executors import LocalPool, Workers
 from sgfscan.pipeline.running import Runner, Shards, run_here
 from sgfscan.pipeline.settings import Settings
 from sgfscan.pipeline.sharding import shared_out
@@ -27,15 +28,11 @@ class Dispatcher:
 
     def connect(self, marker: str, inputs: list[Input]) -> None:
         """Check that the cluster's workers see the inputs, and `marker`, a new file in OUT."""
-        from sgfscan.pipeline.cluster import Cluster
-
-        cluster = self._stack.enter_context(closing(Cluster(str(self._settings.scheduler))))
         places = {f"{self._store.place}/{marker}": f"OUT ({self._store.place})"}
         for given in inputs[:_MOST_INPUTS_CHECKED]:
             if not given.place.startswith(STREAM) and not is_web(given.place):
                 places[given.place] = f"the input ({given.path})"
-        cluster.check_workers(places)
-        self._workers = cluster
+        self._workers = self._settings.where.start(self._stack, None, places)
 
     def run(self, jobs: Iterable[Job], size: int, context: Context, requests: Requests) -> Shards:
         """`size` is the work that all the jobs are expected to take."""
@@ -46,7 +43,8 @@ class Dispatcher:
         waiting, is_worth_a_pool = _looked_into(iter(jobs), 2 * context.shard_size)
         if waiting is None:
             return
-        self._workers = self._workers or self._start_workers(is_worth_a_pool)
+        pool = partial(LocalPool, prepare=load_for_good) if is_worth_a_pool else None
+        self._workers = self._workers or self._settings.where.start(self._stack, pool, {})
         if self._workers is None:
             if self._settings.owns_process:
                 load_for_good()
@@ -54,15 +52,6 @@ class Dispatcher:
         else:
             shared = shared_out(waiting, size, self._workers.count, self._store)
             yield from Runner(self._workers, task_of, self._store).run(shared)
-
-    def _start_workers(self, is_worth_a_pool: bool) -> Workers | None:
-        executor = self._settings.executor
-        count = self._settings.jobs or (usable_cores() if is_worth_a_pool or executor else 1)
-        if executor:
-            return Workers(executor, count)
-        if is_worth_a_pool and count > 1:
-            return self._stack.enter_context(closing(LocalPool(count, load_for_good)))
-        return None
 
 
 def _looked_into(jobs: Iterator[Job], enough: int) -> tuple[Iterator[Job] | None, bool]:

@@ -1,9 +1,10 @@
 """Running one function over many items on local threads or a Dask cluster, for searches."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from typing import TypeVar
 
 from sgfscan.errors import InputError, ScanError
@@ -13,39 +14,54 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def check_workers(jobs: int | None, executor: Executor | None, scheduler: str | None) -> None:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs: {jobs} is not a positive number")
-    if executor and scheduler:
-        raise InputError("give either an executor or a scheduler, not both")
+@dataclass(frozen=True)
+class Where:
+    """Where work is to run: on a Dask cluster, on the caller's executor, or on local cores."""
+
+    jobs: int | None = None
+    executor: Executor | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"--jobs: {self.jobs} is not a positive number")
+        if self.executor and self.scheduler:
+            raise InputError("give either an executor or a scheduler, not both")
+
+    def start(
+        self,
+        stack: ExitStack,
+        local: Callable[[int], Workers] | None,
+        needed_places: Mapping[str, str],
+    ) -> Workers | None:
+        """The workers, which `stack` closes; or None if this process is to do the work.
+
+        `local` makes a pool of so many. A cluster's workers must see the `needed_places`, each of
+        which is given with its name in a message.
+        """
+        if self.scheduler:
+            from sgfscan.pipeline.cluster import Cluster
+
+            cluster = stack.enter_context(closing(Cluster(self.scheduler)))
+            cluster.check_workers(needed_places)
+            return cluster
+        if self.executor:
+            return Workers(self.executor, self.jobs or usable_cores())
+        if local and (count := self.jobs or usable_cores()) > 1:
+            return stack.enter_context(closing(local(count)))
+        return None
 
 
 def map_in_order(
-    function: Callable[[T], R],
-    items: Iterable[T],
-    *,
-    jobs: int | None = None,
-    executor: Executor | None = None,
-    scheduler: str | None = None,
-    needs_places: Sequence[str] = (),
+    function: Callable[[T], R], items: Iterable[T], where: Where, needed_places: Mapping[str, str]
 ) -> Generator[R, None, None]:
-    """Only a few results wait at a time. Threads help only if the function releases the GIL.
-
-    `needs_places` are the paths or URLs that a cluster's workers must be able to see.
-    """
-    check_workers(jobs, executor, scheduler)
+    """Only a few results wait at a time. Threads help only if the function releases the GIL."""
     with ExitStack() as stack:
-        workers: Workers
-        if scheduler:
-            from sgfscan.pipeline.cluster import Cluster
 
-            workers = cluster = stack.enter_context(closing(Cluster(scheduler)))
-            cluster.check_workers({place: f"the report ({place})" for place in needs_places})
-        elif executor:
-            workers = Workers(executor, jobs or usable_cores())
-        elif (count := jobs or usable_cores()) > 1:
-            workers = Workers(stack.enter_context(ThreadPoolExecutor(count)), count)
-        else:
+        def threads(count: int) -> Workers:
+            return Workers(stack.enter_context(ThreadPoolExecutor(count)), count)
+
+        if (workers := where.start(stack, threads, needed_places)) is None:
             yield from map(function, items)
             return
         running: deque[Future[R]] = deque()

@@ -161,7 +161,7 @@ class Planner:
             # Without its secret a URL cannot be asked, and a server that is down says nothing.
             may_ask = bool(place) and (self._prune or self._is_listed(path))
             with suppress(ScanError):
-                return "" if may_ask and not exists(path) else path
+                return "" if may_ask and not exists(place) else path
             return path
         try:
             mode = os.lstat(path).st_mode

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sgfscan.common.text import flag_of
 from sgfscan.errors import ScanError
 from sgfscan.options import DEFAULT_BUDGET, Options
 from sgfscan.storage import layout
@@ -58,8 +59,8 @@ def _differences(name: str, before: object, now: object) -> list[str]:
     if name == "filters":
         old, new = (value if isinstance(value, dict) else {} for value in (before, now))
         return [d for key in old | new for d in _differences(key, old.get(key), new.get(key))]
-    flag = "stone" if name == "stones" else name.replace("_", "-")
-    return [f"--{flag} was {_shown(before)}, now {_shown(now)}"] if before != now else []
+    flag = flag_of("stone" if name == "stones" else name)
+    return [f"{flag} was {_shown(before)}, now {_shown(now)}"] if before != now else []
 
 
 def _shown(value: object) -> str:

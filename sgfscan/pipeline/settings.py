@@ -1,11 +1,11 @@
 """How a scan runs, and what it tells its caller. None of it changes a record's rows."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sgfscan.common.problems import ERRORS
+from sgfscan.pipeline.mapping import Where
 from sgfscan.storage.manifest import Manifest
 
 
@@ -18,9 +18,7 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    jobs: int | None = None
-    executor: Executor | None = None
-    scheduler: str | None = None
+    where: Where
     overwrite: bool = False
     prune: bool = False
     on_progress: Callable[[Progress], None] | None = None

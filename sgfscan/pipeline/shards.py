@@ -131,7 +131,7 @@ class _Reader:
                         fault = portion.fault or fault
                 if stretches.are_done or (task.one_shard and shard == task.first_shard):
                     break
-        yield fault.problem.message if fault else None
+        yield (fault.cause or fault.problem.message) if fault else None
 
     def rebuild(self, record: ShardRecord) -> Receipt:
         path = record.paths(self._options.format).get(layout.KEPT)
@@ -198,7 +198,7 @@ class _Reader:
         if isinstance(item, Skipped) and (
             item.retry or (work.has_better_rows and _is_damage(item))
         ):
-            self._faults[work.file.source] = item.problem.message
+            self._faults[work.file.source] = item.cause or item.problem.message
             return True
         return False
 

@@ -52,6 +52,6 @@ def unread(failures: Mapping[str, str]) -> str | None:
     (source, cause), *others = failures.items()
     more = f" and {len(others):,} more" if others else ""
     return (
-        f"{source}{more} could not be read: {cause.partition('; any games')[0]}. Any rows from an "
+        f"{source}{more} could not be read: {cause}. Any rows from an "
         "earlier scan were kept, and the next scan tries again"
     )

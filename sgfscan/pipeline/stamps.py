@@ -60,7 +60,8 @@ def digest_if_unchanged(file: File) -> str:
     try:
         with open(file.place, "rb") as content:
             digest = hashlib.file_digest(content, "sha256").hexdigest()[:_DIGEST_LENGTH]
-            now = os.fstat(content.fileno())
+        # By its name, as it was listed: on Windows an open file tells other times.
+        now = os.stat(file.place)
     except OSError:
         return ""
     return digest if file.stamp == f"{now.st_size}:{now.st_mtime_ns}:{now.st_ctime_ns}" else ""

@@ -15,7 +15,6 @@ from sgfscan.pipeline.committing import Committer, finish_swap
 from sgfscan.pipeline.contents import CLOSING_SHARD, Contents
 from sgfscan.pipeline.dispatch import Dispatcher
 from sgfscan.pipeline.ledger import Ledger, State
-from sgfscan.pipeline.mapping import check_workers
 from sgfscan.pipeline.planning import Planner
 from sgfscan.pipeline.resuming import continued_options
 from sgfscan.pipeline.settings import Progress, Settings, Summary
@@ -40,7 +39,7 @@ from sgfscan.storage.history import InputHistory
 from sgfscan.storage.manifest import FORMAT_VERSION, Manifest
 from sgfscan.storage.shards import ShardRecord
 from sgfscan.storage.store import Store, staging_name
-from sgfscan.version import __version__
+from sgfscan.version import READERS_VERSION
 
 # Searching a position costs far more than reading it, so those shards are smaller.
 _SEARCH_COST = 50
@@ -57,7 +56,6 @@ class Order(NamedTuple):
 def update_report(
     arguments: Iterable[PathText | Input], store: Store, order: Order, settings: Settings
 ) -> Summary:
-    check_workers(settings.jobs, settings.executor, settings.scheduler)
     try:
         inputs, missing = _resolved(arguments, store, settings)
         with ExitStack() as stack:
@@ -98,7 +96,7 @@ def _resolved(
 
 def _is_outdated(record: ShardRecord) -> bool:
     """Whether its files must be read again."""
-    is_current = record.version == __version__ and layout.KEPT in record.tables
+    is_current = record.readers == READERS_VERSION and layout.KEPT in record.tables
     return not is_current and record.number != CLOSING_SHARD
 
 
@@ -111,6 +109,7 @@ class _Update:
         self._is_changing = self._is_done = False
         self._marker = staging_name()
         self._notes: list[str] = []
+        self._games_rebuilt = 0
 
     def run(self, given: list[Input], missing: dict[str, ScanError]) -> Summary:
         self._claim(given)
@@ -127,7 +126,7 @@ class _Update:
         self._earlier = self._stack.enter_context(destination.claim(store, overwrite))
         self._stack.callback(lambda: staging.tidy(store, keep_receipts=not self._is_done))
         staging.tidy(store, keep_receipts=not overwrite)
-        if self._settings.scheduler:
+        if self._settings.where.scheduler:
             store.replace(self._marker, b"")
             self._dispatcher.connect(self._marker, given)
         starts_afresh = overwrite or destination.is_being_cleared(store)
@@ -217,16 +216,20 @@ class _Update:
             self._mark_unfinished()
 
         committer = Committer(self._store, contents, ledger)
-        to_rebuild = contents.to_rebuild()
-        self._games_rebuilt = sum(contents.shards[number].counts["games"] for number in to_rebuild)
-        jobs = (sharding.rebuilding_job(contents.read(number)) for number in to_rebuild)
-        self._run(jobs, sum(contents.shards[n].record.size for n in to_rebuild), committer)
+        self._rebuild(contents.lacking_tables(), committer)
         for number, sources in ledger.to_drop():
             if number in contents.shards:
                 contents.drop(number, sources)
         jobs_to_read = sharding.reading_jobs(ledger.todo(), self._context, self._store)
         self._run(jobs_to_read, ledger.todo_size, committer)
+        self._rebuild(contents.in_older_format(), committer)
         return committer
+
+    def _rebuild(self, numbers: list[int], committer: Committer) -> None:
+        shards = [self._contents.shards[number] for number in numbers]
+        self._games_rebuilt += sum(shard.counts["games"] for shard in shards)
+        jobs = (sharding.rebuilding_job(self._contents.read(number)) for number in numbers)
+        self._run(jobs, sum(shard.record.size for shard in shards), committer)
 
     def _refresh(self, number: int) -> None:
         was_at = self._contents.shards[number].record.report_place

@@ -2,7 +2,6 @@
 need never do."""
 
 import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -39,28 +38,8 @@ def load_for_good() -> None:
     """Import the heavy modules, and spare the collector from ever going over their objects."""
     with collector_paused():
         import_module("sgfscan.pipeline.shards")
-        _keep_pandas_unloaded()
+        import_module("pandas")
         gc.freeze()
-
-
-def _keep_pandas_unloaded() -> None:
-    """pyarrow imports pandas to ask whether its first list is a Series, and a scan has none.
-
-    Finding no pandas, it does not ask again until something needs it.
-    """
-    import pyarrow as pa
-
-    sys.meta_path.insert(0, without_pandas := _WithoutPandas())
-    try:
-        pa.array([0])
-    finally:
-        sys.meta_path.remove(without_pandas)
-
-
-class _WithoutPandas:
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
 
 
 @contextmanager

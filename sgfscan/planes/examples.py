@@ -20,6 +20,7 @@ from sgfscan.notation.steps import (
     POINT_MASK,
     ROW_SHIFT,
 )
+from sgfscan.notation.symmetries import board_images
 from sgfscan.planes.kernels import EXAMPLE, describe_boards, fill_planes, mark_ladders
 from sgfscan.planes.names import LADDER, Plane, Shows
 from sgfscan.records.kept import steps_of
@@ -109,8 +110,5 @@ def _find_examples(games: pa.Table, steps: Array, starts: Array) -> Array:
 @lru_cache(maxsize=64)
 def _images(height: int, width: int) -> Array:
     """Where each point goes under each of the board's symmetries, and last, where a pass does."""
-    points = np.arange(height * width).reshape(height, width)
-    images = [points, points[::-1], points[:, ::-1], points[::-1, ::-1]]
-    if height == width:
-        images += [image.T for image in images]
+    images = board_images(np.arange(height * width).reshape(height, width))
     return np.array([[*image.flat, height * width] for image in images], np.uint16)

@@ -58,15 +58,12 @@ def describe_boards(
 @inlined
 def _carry_out(board: Struct, history: Array, step: int, ko: int) -> int:
     """Returns the cell that the latest move emptied, if that move was a ko capture."""
-    color, row, column = unpack_step(step)
-    if row < 0:
-        return _NO_KO if step & IS_MOVE else ko
-    cell = go.cell_at(board, row, column)
+    _, row, column = unpack_step(step)
     board.history_length = 0
+    lifted = go.carry_out(board, history, step)
     if not step & IS_MOVE:
-        go.write(board, history, cell, color)
         return ko
-    if not go.is_ko_stone(board, cell, go.play(board, history, cell, color)):
+    if row < 0 or not go.is_ko_stone(board, go.cell_at(board, row, column), lifted):
         return _NO_KO
     emptied: int = history[board.history_length - 1].cell
     return emptied

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ import numpy.typing as npt
 from sgfscan.common.problems import Problem
 from sgfscan.notation.rulesets import RuleSet
 from sgfscan.notation.steps import (
+    BLANK_NODE,
     COLOR_SHIFT,
     COORDINATE_MASK,
+    ENDS_NODE,
     IS_MOVE,
     NOWHERE,
     POINT_MASK,
@@ -36,6 +39,25 @@ class Tree:
     main_line_steps: int
     # The parent of each node that does not follow the node before it.
     branches: dict[int, int] = field(default_factory=dict)
+
+    def steps_by_node(self) -> list[list[int]]:
+        """Each node's steps. A node that is no position has none."""
+        steps, ends = self.steps.tolist(), (np.flatnonzero(self.steps >= ENDS_NODE) + 1).tolist()
+        nodes = (steps[start:end] for start, end in pairwise([0, *ends]))
+        return [[] if node == [BLANK_NODE] else node for node in nodes]
+
+    def line_through(self, node: int) -> list[int]:
+        """The nodes from the root, through this one, to the end of its first variation."""
+        line = [node]
+        while line[-1]:
+            line.append(self.branches.get(line[-1], line[-1] - 1))
+        line.reverse()
+        # In file order, a node's first child comes right after it.
+        while (after := line[-1] + 1) < self.node_count and self.branches.get(
+            after, line[-1]
+        ) == line[-1]:
+            line.append(after)
+        return line
 
     def main_line_stones(self) -> Iterator[PlacedStone]:
         """Each stone played or set up, in order. Passes and erasures put down none."""

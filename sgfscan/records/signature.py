@@ -10,13 +10,13 @@ import numpy.typing as npt
 from sgfscan.notation.steps import (
     BLANK_NODE,
     COLOR_SHIFT,
-    COORDINATE_MASK,
     ENDS_NODE,
     IS_MOVE,
     NOWHERE,
     POINT_MASK,
     ROW_SHIFT,
 )
+from sgfscan.notation.symmetries import board_images
 from sgfscan.records.record import Record
 
 Steps = npt.NDArray[np.uint16]
@@ -62,13 +62,11 @@ def _setup_images(setup: bytes, size: tuple[int, int], on_empty_board: bool) -> 
 @lru_cache(maxsize=16)
 def _symmetries(height: int, width: int) -> Steps:
     """For every step, its image under each of the board's symmetries."""
+    points = np.add.outer(np.arange(height) << ROW_SHIFT, np.arange(width))
+    images = board_images(points)
     steps = np.arange(ENDS_NODE)
-    row, column = steps >> ROW_SHIFT & COORDINATE_MASK, steps & COORDINATE_MASK
-    mirrored = [(r, c) for r in (row, height - 1 - row) for c in (column, width - 1 - column)]
-    if height == width:
-        mirrored += [(c, r) for r, c in mirrored]
-    on_board = (row < height) & (column < width)
-    images = [
-        np.where(on_board, steps & ~POINT_MASK | r << ROW_SHIFT | c, steps) for r, c in mirrored
-    ]
-    return np.stack(images, axis=1).astype("<u2")
+    # What is not a point of the board stays as it is.
+    moved = np.repeat(np.arange(POINT_MASK + 1)[:, None], len(images), axis=1)
+    moved[points] = np.stack(images, axis=-1)
+    table: Steps = ((steps & ~POINT_MASK)[:, None] | moved[steps & POINT_MASK]).astype("<u2")
+    return table

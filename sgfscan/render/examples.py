@@ -8,13 +8,11 @@ import numpy as np
 from markupsafe import Markup
 
 from sgfscan.batches.line import Line
-from sgfscan.batches.lookup import find_kept
+from sgfscan.batches.lookup import kept_record
 from sgfscan.common.text import counted
 from sgfscan.errors import ScanError
 from sgfscan.liberties import check_stone
 from sgfscan.notation.points import point_label
-from sgfscan.records.kept import restore
-from sgfscan.records.record import Record
 from sgfscan.render.diagram import Cell, Diagram, Mark
 from sgfscan.render.marking import COLOR_NAMES, point_labels
 from sgfscan.render.numbering import numbered_diagram
@@ -108,9 +106,8 @@ class Examples:
 
     def _line(self, row: places.Example) -> Line | None:
         """None if the game is not kept, or is too long to draw."""
-        kept = find_kept(self._reports[row["report"]], row["source"], row["game"])
-        record = None if kept is None else next(restore(kept))
-        if not isinstance(record, Record):
+        record = kept_record(self._reports[row["report"]], row["source"], row["game"])
+        if record is None:
             return None
         line = Line(replace(record, source=self._shorten(record.source)), row["node"])
         try:

@@ -1,10 +1,9 @@
 """Several moves in one diagram, numbered as a book prints them."""
 
-import re
-
 import numpy as np
 
 from sgfscan.batches.line import Line
+from sgfscan.common.text import number_range
 from sgfscan.errors import InputError
 from sgfscan.notation.steps import BLACK, EMPTY, WHITE
 from sgfscan.render.diagram import Cell, Diagram
@@ -18,10 +17,9 @@ def parse_moves(moves: Moves) -> tuple[int, int]:
     if isinstance(moves, range) and moves.step == 1:
         moves = moves.start, moves.stop - 1
     text = "-".join(map(str, moves)) if isinstance(moves, tuple | list) else str(moves)
-    match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[-–]\s*([0-9]{1,9})\s*)?", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+    if (ends := number_range(text)) is None or ends[0] < 1:
         raise InputError(f"--moves: {text!r} is not a range of move numbers from 1, like 229-235")
-    return int(match[1]), int(match[2] or match[1])
+    return ends
 
 
 def find_moves(line: Line, moves: Moves) -> range:

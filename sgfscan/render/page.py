@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from sgfscan.common.problems import ERRORS, SUSPECT
-from sgfscan.common.text import counted
+from sgfscan.common.text import counted, flag_of
 from sgfscan.errors import InputError
 from sgfscan.pipeline.output import Outputs, local_path
 from sgfscan.render import charts
@@ -42,18 +42,18 @@ def report(
     charts: PathText | None = None,
     allow_unfinished: bool = False,
     **filters: Unpack[FilterArguments],
-) -> None:
+) -> list[str]:
     """Write a page of charts about one or more reports to `path`. Filters are as for `stats`.
 
     `by` is one key, with a series for each of its values, and `against` the value that the others
     are compared with. `charts` is a folder in which to save each chart as SVG and PNG.
+    Returns the notes that the page carries.
     """
-    write_the_page(
-        open_reports(out, allow_unfinished), Filters(**filters), path, by, against, charts
-    )
+    reports = open_reports(out, allow_unfinished)
+    return _write_page(reports, Filters(**filters), path, by, against, charts)
 
 
-def write_the_page(
+def _write_page(
     reports: Sequence[Report],
     filters: Filters,
     path: PathText,
@@ -61,7 +61,6 @@ def write_the_page(
     against: object,
     folder: PathText | None,
 ) -> list[str]:
-    """Returns the notes that the page carries."""
     outputs = Outputs(reports)
     output = outputs.file(path)
     chart_folder = None if folder is None else local_path(folder, "--charts")
@@ -138,7 +137,7 @@ def _title(kinds: Sequence[str], filters: Filters) -> str:
 
 def _flags(filters: Filters) -> list[str]:
     return [
-        f"--{name.replace('_', '-')}" + ("" if value is True else f" {value}")
+        flag_of(name) + ("" if value is True else f" {value}")
         for name, values in filters.to_json().items()
         for value in (values if isinstance(values, list) else [values])
     ]

@@ -1,16 +1,15 @@
 """Searching reports for a pattern, one part of their kept games at a time."""
 
 from collections.abc import Generator, Iterator
-from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from sgfscan.batches.choosing import check_kept, chosen_parts
 from sgfscan.common.text import counted
-from sgfscan.pipeline.mapping import map_in_order
+from sgfscan.pipeline.mapping import Where, map_in_order
 from sgfscan.render.diagram import Diagram
 from sgfscan.search.hits import Search
 from sgfscan.search.matching import PATTERN_HITS, Found, Query, Task, load_kernel, search_part
@@ -21,20 +20,12 @@ from sgfscan.sql.corpus import Corpus
 _BATCH_ROWS = 20_000
 
 
-class Workers(NamedTuple):
-    """Where the parts are searched. By default it is in threads, one for each core."""
-
-    jobs: int | None = None
-    executor: Executor | None = None
-    scheduler: str | None = None
-
-
 class PatternSearch(Search):
     schema = PATTERN_HITS
 
-    def __init__(self, corpus: Corpus, query: Query, title: str, workers: Workers) -> None:
+    def __init__(self, corpus: Corpus, query: Query, title: str, where: Where) -> None:
         super().__init__(corpus)
-        self.query, self.title, self._workers = query, title, workers
+        self.query, self.title, self._where = query, title, where
         for report in corpus.reports_of_type:
             check_kept(corpus, report)
         self.tally = Tally()
@@ -85,15 +76,9 @@ class PatternSearch(Search):
         return Summary(self.query.pattern, self.query.fixed_color, self.tally)
 
     def _run(self, tasks: Iterator[Task]) -> Generator[Found, None, None]:
-        jobs, executor, scheduler = self._workers
-        if executor is None and scheduler is None:
+        if self._where.executor is None and self._where.scheduler is None:
             load_kernel()
         places = [report.store.place for report in self.corpus.reports_of_type]
         return map_in_order(
-            search_part,
-            tasks,
-            jobs=jobs,
-            executor=executor,
-            scheduler=scheduler,
-            needs_places=places,
+            search_part, tasks, self._where, {p: f"the report ({p})" for p in places}
         )

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.batches.choosing import games_named
+from sgfscan.batches.lookup import games_named
 from sgfscan.common.text import counted
 from sgfscan.errors import InputError
+from sgfscan.notation.events import EVENT_KINDS
 from sgfscan.search.hits import HIT_KEY, Search
 from sgfscan.sql.asking import ask
 from sgfscan.sql.corpus import Corpus
@@ -18,13 +19,6 @@ from sgfscan.sql.filters import null_notes, storable
 from sgfscan.tables.catalog import SCHEMAS
 from sgfscan.tables.reading import Report
 
-EVENTS = {
-    "ladder": "Ladders",
-    "chase": "Chases",
-    "ko": "Ko fights",
-    "snapback": "Snapbacks",
-    "double_atari": "Double ataris",
-}
 # Left out on a terminal, where a hit should fit one line.
 _UNPRINTED = {
     "--event": "kind end_node row column",
@@ -75,11 +69,11 @@ class SqlSearch(Search):
 
 def find_events(corpus: Corpus, kind: str) -> SqlSearch:
     name = re.sub(r"[\s-]+", "_", kind.strip().lower()).removesuffix("s")
-    if name not in EVENTS:
-        raise InputError(f"--event: {kind!r} is not one of {', '.join(EVENTS)}")
+    if name not in EVENT_KINDS:
+        raise InputError(f"--event: {kind!r} is not one of {', '.join(EVENT_KINDS)}")
     select = f"SELECT {_KEY}, * EXCLUDE ({_KEY}) FROM events WHERE kind = '{name}'"
     order = f'length DESC, {_GAME}, node, "row", "column", end_node'
-    return SqlSearch(corpus, EVENTS[name], select, order, "--event", "events")
+    return SqlSearch(corpus, EVENT_KINDS[name].plural, select, order, "--event", "events")
 
 
 def find_ataris(corpus: Corpus, condition: str) -> SqlSearch:

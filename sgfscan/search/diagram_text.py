@@ -1,6 +1,5 @@
 """Reading a pattern from text, as Sensei's Library draws diagrams."""
 
-import codecs
 import re
 import unicodedata
 from itertools import pairwise
@@ -44,16 +43,6 @@ class _Fault(Exception):
     def __init__(self, line: _Line, index: int, what: str) -> None:
         column = line.columns[index] if index < len(line.columns) else line.columns[-1] + 1
         super().__init__(f"line {line.number}, column {column}: {what}")
-
-
-def decode_pattern(content: bytes) -> str:
-    """Only a title can be anything but ASCII, so a wrong guess does no harm."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
 
 
 def read_pattern(text: str, name: str = "--pattern") -> Pattern:

@@ -8,11 +8,12 @@ from string import ascii_lowercase
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.batches.choosing import games_named
 from sgfscan.batches.line import Line
+from sgfscan.batches.lookup import games_named
 from sgfscan.common.text import counted
 from sgfscan.errors import InputError, ReportError
 from sgfscan.liberties import Cell, check_stone
+from sgfscan.notation.events import EVENT_KINDS
 from sgfscan.notation.points import point_label
 from sgfscan.records.kept import Entry, restore
 from sgfscan.records.record import Record
@@ -27,13 +28,6 @@ from sgfscan.sql.filters import storable
 
 # Their games are fetched together, in one pass over the report.
 _HITS_AT_A_TIME = 5_000
-_EVENT_HEADINGS = {
-    "ladder": "Ladder of {} ataris",
-    "chase": "Chase of {} ataris",
-    "ko": "Ko fight of {} captures",
-    "snapback": "Snapback of {} stones",
-    "double_atari": "Double atari on {} groups",
-}
 # In these, the stones in atari are those of the move itself.
 _OWN_ATARI = ("ko", "snapback")
 
@@ -51,7 +45,7 @@ def exhibits(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, 
         exhibit = Exhibit(shown, hit["node"], f"Move {hit['move_number']}")
         if isinstance(search, PatternSearch):
             yield hit, _of_pattern(exhibit, hit, search.query.pattern)
-        elif hit.get("kind") in _EVENT_HEADINGS and "length" in hit:
+        elif hit.get("kind") in EVENT_KINDS and "length" in hit:
             yield hit, _of_event(exhibit, hit)
         elif "stone_count" in hit and ("escape_cells" in hit or "liberty_row" in hit):
             yield hit, _of_atari(exhibit, hit)
@@ -116,7 +110,7 @@ def _of_event(exhibit: Exhibit, hit: Hit) -> Exhibit:
             if check_stone(board, r, c)["inAtari"]
         ]
     return exhibit._replace(
-        heading=_EVENT_HEADINGS[hit["kind"]].format(hit["length"]),
+        heading=EVENT_KINDS[hit["kind"]].heading.format(length=hit["length"]),
         marked=marked,
         area=_named_point(hit, exhibit.game),
         end_node=_end_node(hit, exhibit.game),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgfscan.go.board import CELLS, cell_at, end_cell
-from sgfscan.go.scratch import SCRATCH, clear_scratch, lift_if_dead, put_stone
+from sgfscan.go.scratch import SCRATCH, clear_scratch, play_for_good
 from sgfscan.kernels.batch import unpack_step
 from sgfscan.kernels.compiler import Array, Struct, compiled, inlined, kernel, new_struct, struct
 from sgfscan.notation.steps import BLANK_NODE, EMPTY, ENDS_NODE, IS_MOVE
@@ -94,20 +94,12 @@ def _replay(state: Struct, room: _Room, steps: Array, horizon: int) -> None:
     node = move_number = 0
     for index in range(len(steps)):
         step = steps[index]
-        color, row, column = unpack_step(step)
         if step != BLANK_NODE:
             state.first_position = min(state.first_position, node)
-        if row >= 0:
-            cell = cell_at(board, row, column)
-            if step & IS_MOVE and state.has_captures:
-                board.change_count = 0
-                put_stone(board, cell, color)
-                lift_if_dead(board, cell)
-                for number in range(board.change_count):
-                    _record(state, room.changes, board.changed_cell[number], node)
-            else:
-                board.color[cell] = color
-                _record(state, room.changes, cell, node)
+        # Without captures, a move is a stone that is set up.
+        play_for_good(board, step if state.has_captures else step & ~IS_MOVE)
+        for number in range(board.change_count):
+            _record(state, room.changes, board.changed_cell[number], node)
         move_number += step & IS_MOVE != 0
         if step & ENDS_NODE:
             room.nodes[node].end_step, room.nodes[node].move_number = index + 1, move_number

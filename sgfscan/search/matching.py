@@ -10,6 +10,7 @@ import pyarrow as pa
 from sgfscan.kernels.compiler import Array
 from sgfscan.notation.rulesets import parse_rules
 from sgfscan.notation.steps import BLACK, WHITE
+from sgfscan.notation.symmetries import SYMMETRY_COUNT
 from sgfscan.records.kept import steps_of
 from sgfscan.search.kernel import HIT, NO_MOVE, find_hits
 from sgfscan.search.pattern import Form, Pattern
@@ -28,7 +29,6 @@ PATTERN_HITS = schema(
 )
 
 _COLUMNS = ["source", "game", "height", "width", "steps", "main_line_steps", "year", "winner"]
-_SYMMETRIES = 8
 
 
 class Query(NamedTuple):
@@ -67,7 +67,7 @@ def search_part(task: Task) -> Found:
     hits = _hits(query, games, searched)
 
     symmetry, next_point = _in_own_frame(query, hits)
-    swapped, has_next = hits["form"] >= _SYMMETRIES, hits["next_node"] != NO_MOVE
+    swapped, has_next = hits["form"] >= SYMMETRY_COUNT, hits["next_node"] != NO_MOVE
     played = hits["next_color"]
     next_color = np.where(has_next, np.where(swapped, BLACK + WHITE - played, played), NOBODY)
     years = games["year"].fill_null(UNKNOWN_YEAR).to_numpy()
@@ -141,7 +141,7 @@ def _in_own_frame(query: Query, hits: Array) -> tuple[Array, Array]:
     symmetries, points = _frames(query)
     where = hits["form"], hits["next_row"], hits["next_column"]
     has_next = hits["next_node"] != NO_MOVE
-    return np.where(has_next, symmetries[where], hits["form"] % _SYMMETRIES), points[where]
+    return np.where(has_next, symmetries[where], hits["form"] % SYMMETRY_COUNT), points[where]
 
 
 @lru_cache(maxsize=4)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sgfscan.notation.steps import BLACK, EMPTY, WHITE
+from sgfscan.notation.symmetries import SYMMETRY_COUNT, turned
 
 # What each symbol allows on its point.
 ALLOWS = {
@@ -49,13 +50,13 @@ class Pattern:
         numbers = np.arange(len(self.rows) * len(self.rows[0])).reshape(self.shape)
         for swapped in (False,) if fixed_color else (False, True):
             symbols = "".join(self.rows).translate(_OTHER_COLOR if swapped else {})
-            for symmetry in range(8):
+            for symmetry in range(SYMMETRY_COUNT):
                 mirrored, quarters = divmod(symmetry, 4)
-                origins = np.rot90(numbers[:, ::-1] if mirrored else numbers, -quarters)
+                origins = turned(numbers, symmetry)
                 rows = tuple("".join(symbols[n] for n in row) for row in origins.tolist())
                 edges = (_MIRRORED.get(edge, edge) if mirrored else edge for edge in self.edges)
-                turned = frozenset(EDGES[(EDGES.index(edge) + quarters) % 4] for edge in edges)
-                yield Form(Pattern(rows, turned), symmetry, swapped, origins)
+                now_edges = frozenset(EDGES[(EDGES.index(edge) + quarters) % 4] for edge in edges)
+                yield Form(Pattern(rows, now_edges), symmetry, swapped, origins)
 
 
 class Form(NamedTuple):

@@ -75,4 +75,9 @@ def _archive_format(name: str, head: bytes) -> str | None:
         return "rar"
     # The oldest tars have no magic, and an empty one is all zeros.
     is_padded = suffix in names.TAR_SUFFIXES and b"\0\0" in head[:512]
-    return "tar" if is_padded or (head[257:262] == b"ustar" and b"\0" in head[:512]) else None
+    if is_padded or (head[257:262] == b"ustar" and b"\0" in head[:512]):
+        return "tar"
+    # A zip is found from its end, so a program that unpacks it, or a marker, may come first.
+    is_called_zip = suffix == ".zip" or name.lower().endswith(".zip.001")
+    may_be_zip = (is_called_zip and b"(" not in head[:8]) or (suffix, head[:2]) == (".exe", b"MZ")
+    return "zip" if may_be_zip or head.startswith(b"PK\x07\x08" + MEMBER_MAGIC) else None

@@ -1,15 +1,12 @@
-"""Glob patterns. The standard `**` follows links in circles, and so may never end."""
+"""Glob patterns. Libraries' `**` either passes over linked folders or follows them in circles."""
 
-import fnmatch
+import glob
 import os
-import re
 from collections.abc import Iterator
 from contextlib import closing
 
 from sgfscan.common.disk_counter import DiskCounter
 from sgfscan.sources.reports import is_report
-
-_WILDCARD = re.compile(r"[*?\[]")
 
 
 def matches(folder: str, pattern: str) -> Iterator[str]:
@@ -45,16 +42,5 @@ def _folders(folder: str, part: str) -> list[str]:
     return sorted(found, key=lambda name: name + "/", reverse=True)
 
 
-def _names(folder: str, part: str) -> Iterator[str]:
-    if not _WILDCARD.search(part):
-        if os.path.lexists(os.path.join(folder, part)):
-            yield part
-        return
-    try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                is_hidden = entry.name.startswith(".") and not part.startswith(".")
-                if not is_hidden and fnmatch.fnmatch(entry.name, part):
-                    yield entry.name
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return
+def _names(folder: str, part: str) -> list[str]:
+    return glob.glob(part, root_dir=folder) if part else [part] * os.path.isdir(folder)

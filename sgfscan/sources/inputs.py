@@ -53,7 +53,13 @@ def resolve_input(given: PathText) -> Input:
 
 
 def local_spelling(path: PathText) -> str:
-    text = os.fspath(path).removeprefix("file://")
+    """The path that a typed one stands for: it may start with `~`, or be a `file://` URL."""
+    text = names.system_path(os.fspath(path))
+    if text.startswith("file://"):
+        from urllib.request import url2pathname
+
+        as_typed, decoded = text.removeprefix("file://"), url2pathname(text.removeprefix("file://"))
+        text = as_typed if os.name == "posix" and not os.path.lexists(decoded) else decoded
     return text if os.path.lexists(text) else os.path.expanduser(text)
 
 
@@ -164,7 +170,8 @@ def _remote_input(argument: str) -> Input | None:
             remote.exists(outer) if outer == argument else remote.size_and_stamp(outer)
         ):
             name = source_name(outer)
-            found = Input(name, outer.rstrip("/"), path=name)
+            # To a web server, a last slash makes another address.
+            found = Input(name, outer if remote.is_web(outer) else outer.rstrip("/"), path=name)
             return _with_member(found, argument.removeprefix(outer))
     return None
 

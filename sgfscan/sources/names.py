@@ -61,10 +61,21 @@ def printable(name: str) -> str:
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
+def system_path(text: str) -> str:
+    """A path as this process spells it, though it was stored or typed under another locale."""
+    if text.isascii():
+        return text
+    try:
+        return os.fsdecode(os.fsencode(text))
+    except UnicodeEncodeError:
+        return os.fsdecode(text.encode("utf-8", "surrogateescape"))
+
+
 def unescaped(source: str) -> str:
     r"""The path that a source with `\xNN` in it stands for."""
     path = source.replace(ESCAPED_SEPARATOR, MEMBER_SEPARATOR)
-    return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), path)
+    path = re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), path)
+    return system_path(path)
 
 
 def enclosing_sources(source: str) -> list[str]:

@@ -10,7 +10,7 @@ import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -153,11 +153,11 @@ def decompressed(head: bytes, chunks: Chunks) -> Chunks | None:
     if head.startswith(b"\x1f\x8b"):
         return read_chunks(gzip.GzipFile(fileobj=ChunkReader(chunks)).read1)
     if head.startswith(b"BZh") and head[3:4].isdigit():
-        return _every_stream(chunks, bz2.BZ2Decompressor)
+        return every_stream(chunks, bz2.BZ2Decompressor)
     if head.startswith(b"\xfd7zXZ\x00"):
-        return _every_stream(chunks, lzma.LZMADecompressor)
+        return every_stream(chunks, lzma.LZMADecompressor)
     if _ZSTD_FRAME.match(head):
-        return _every_stream(chunks, zstd_decompressor)
+        return every_stream(chunks, zstd_decompressor)
     return None
 
 
@@ -171,23 +171,16 @@ def zstd_decompressor() -> Any:
     return zstd.ZstdDecompressor(options={window: window.bounds()[1]})
 
 
-def drained(decompressor: Any, packed: Iterable[bytes]) -> Chunks:
-    """The output, in small chunks, of a decompressor that works like that of `lzma`."""
-    for data in packed:
-        while not decompressor.eof and (data or not decompressor.needs_input):
-            if content := decompressor.decompress(data, _DECOMPRESSED_BYTES):
-                yield content
-            data = b""
-
-
-def _every_stream(chunks: Chunks, new_decompressor: Callable[[], Any]) -> Chunks:
-    """The standard file classes take padding, or damage to a later stream, for the file's end."""
+def every_stream(chunks: Chunks, new_decompressor: Callable[[], Any]) -> Chunks:
+    """`bz2.open` and `lzma.open` take padding, or damage to a later stream, for the file's end."""
     decompressor = None
     for data in chunks:
         while data := data if decompressor else data.lstrip(b"\0"):
             decompressor = decompressor or new_decompressor()
-            yield from drained(decompressor, [data])
-            data = b""
+            while not decompressor.eof and (data or not decompressor.needs_input):
+                if content := decompressor.decompress(data, _DECOMPRESSED_BYTES):
+                    yield content
+                data = b""
             if decompressor.eof:
                 data, decompressor = decompressor.unused_data, None
     if decompressor:

@@ -1,141 +1,90 @@
-"""Members of a tar stream, read once and in order.
+"""Members of a tar stream, read once and in order by `tarfile`."""
 
-The standard `tarfile` takes damage for the end of the archive, holds a name of any length in
-memory, and spends a tenth of a game's time on each header, so the headers are read here.
-"""
-
-import itertools
-import zlib
+import tarfile
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, cast
 
 from sgfscan.common.faults import DamagedInput
 from sgfscan.common.limits import MAX_MEMBER_HEADER_BYTES, MIB
 from sgfscan.common.problems import Problem
 from sgfscan.sources.streams import ChunkReader, Chunks, Entry, link_entry, read_chunks
 
-_BLOCK = 512
-_END = bytes(_BLOCK)
-_FILES, _LINKS, _SPARSE = b"0\x007", b"12", b"S"
-# Links, devices, folders and pipes have no content, whatever their size says.
-_WITHOUT_CONTENT = b"123456"
-# Headers whose content describes the next member: GNU's long name and link, and pax attributes.
-_LONG_FIELDS = {b"L": b"path", b"K": b"linkpath"}
-_EXTENSIONS = b"LKxX"
-_HOLES = (b"GNU.sparse.name", b"GNU.sparse.size")
-# Among a member's fields: its pax header as it stood in the archive.
-_PAX_BLOCKS = b""
 _TOO_LONG = Problem(
     "too_large", f"its name and attributes pass {MAX_MEMBER_HEADER_BYTES // MIB} MiB; not read"
 )
 
 
+class _LongHeader(Exception):
+    pass
+
+
+class _Tape(ChunkReader):
+    """The stream as `tarfile` reads it. That stops in the same way at the archive's end, at a cut
+    and at a damaged header, and only the block that it read last tells them apart.
+    """
+
+    last_read = b""
+
+    def read(self, size: int = -1) -> bytes:
+        if size > MAX_MEMBER_HEADER_BYTES:
+            self.skip_to(self.position + size)
+            raise _LongHeader
+        self.last_read = self.read_until_fault(size)
+        return self.last_read
+
+    def seek(self, position: int, _whence: int = 0) -> int:
+        self.skip_to(position)
+        return self.position
+
+    def tell(self) -> int:
+        return self.position
+
+
 def tar_entries(chunks: Chunks) -> Iterator[Entry]:
     """Raises after the last readable member if the archive is cut short or damaged."""
-    reader = ChunkReader(chunks)
-    fields: dict[bytes, bytes] = {}
+    tape = _Tape(chunks)
     refusal, is_ended, is_damaged = None, False, False
-    while len(header := reader.read_until_fault(_BLOCK)) == _BLOCK:
-        if header == _END:
-            # Another archive may have been appended.
-            is_ended = True
-            continue
-        if (size := _checked_size(header)) is None:
-            fields, refusal, is_damaged = {}, None, True
-            continue
-        kind, start, is_ended = header[156:157], reader.position, False
-        if kind == _SPARSE or (kind not in _EXTENSIONS and not fields.keys().isdisjoint(_HOLES)):
-            yield from _sparse_entry(header, fields, reader)
-            fields, refusal = {}, None
-            continue
-        if kind not in _EXTENSIONS:
-            size = int(fields[b"size"]) if fields.get(b"size", b"").isdigit() else size
-            size = 0 if kind in _WITHOUT_CONTENT else size
-            if entry := _entry(header, fields, reader.part(size), size):
+    # Each round ends at one block that is no header. Another archive may have been appended.
+    while True:
+        try:
+            for entry in _entries(tape):
                 yield entry._replace(refusal=refusal) if refusal else entry
-            fields, refusal = {}, None
-        elif size > MAX_MEMBER_HEADER_BYTES:
+                refusal, is_ended = None, False
+        except _LongHeader:
             refusal = _TOO_LONG
-        elif kind in _LONG_FIELDS:
-            fields[_LONG_FIELDS[kind]] = _text(reader.read_until_fault(size))
-        else:
-            content = reader.read_until_fault(size)
-            fields |= _pax_fields(content) | {_PAX_BLOCKS: header + content + bytes(-size % _BLOCK)}
-        reader.skip_to(start + size + -size % _BLOCK)
-    if reader.fault:
-        raise reader.fault
+            continue
+        except (tarfile.TarError, ValueError, IndexError, RecursionError):
+            is_damaged |= len(tape.last_read) >= tarfile.BLOCKSIZE
+        if len(tape.last_read) < tarfile.BLOCKSIZE:
+            break
+        is_ended = not tape.last_read.strip(b"\0")
+        is_damaged |= not is_ended
+    if tape.fault:
+        raise tape.fault
     if is_damaged:
         raise DamagedInput("a member's header is damaged, so that member was skipped")
     if not is_ended:
         raise DamagedInput("the archive is cut short")
 
 
-def _sparse_entry(
-    header: bytes, fields: dict[bytes, bytes], reader: ChunkReader
-) -> Iterator[Entry]:
-    """A file with holes is rare and comes in four layouts, so it is left to `tarfile`."""
-    import tarfile
-
-    headers = fields.get(_PAX_BLOCKS, b"") + header
-    start = reader.position - len(headers)
-    blocks = itertools.chain([headers], iter(lambda: reader.read_until_fault(_BLOCK), b""))
-    try:
-        with tarfile.open(None, "r|", ChunkReader(blocks), _BLOCK) as archive:
-            member: Any = archive.next()
-            content: Any = archive.extractfile(member)
-            yield Entry(_name(header, fields), read_chunks(content.read))
-            reader.skip_to(start + archive.offset)
-    except (tarfile.TarError, ValueError) as error:
-        raise reader.fault or DamagedInput(f"a sparse member is damaged ({error})") from None
+def _entries(tape: _Tape) -> Iterator[Entry]:
+    archive = tarfile.TarFile(fileobj=tape, encoding="utf-8")
+    # Opening reads the first header. The list would go on to remember every member.
+    listed: list[tarfile.TarInfo] = archive.members  # type: ignore[attr-defined]
+    for member in iter(archive.next, None) if listed else ():
+        listed.clear()
+        name = _name(member, tape.last_read)
+        if member.issym() or member.islnk():
+            yield link_entry(name, member.linkname)
+        elif member.issparse():
+            yield Entry(name, read_chunks(cast(IO[bytes], archive.extractfile(member)).read))
+        elif member.isfile() and not name.endswith("/"):
+            yield Entry(name, tape.part(member.size), member.size)
 
 
-def _entry(header: bytes, fields: dict[bytes, bytes], chunks: Chunks, size: int) -> Entry | None:
-    kind, name = header[156:157], _name(header, fields)
-    if kind in _LINKS:
-        target = fields.get(b"linkpath") or _text(header[157:257])
-        return link_entry(name, target.decode("utf-8", "surrogateescape"))
-    return Entry(name, chunks, size) if kind in _FILES and not name.endswith("/") else None
-
-
-def _name(header: bytes, fields: dict[bytes, bytes]) -> str:
-    raw = _text(header[:100])
-    if header[345] and header[156:157] != _SPARSE:
-        raw = _text(header[345:500]) + b"/" + raw
-    raw = fields.get(b"GNU.sparse.name") or fields.get(b"path", raw)
-    return raw.decode("utf-8", "surrogateescape")
-
-
-def _checked_size(header: bytes) -> int | None:
-    """The size that a header states, or None if it is no header."""
-    try:
-        stated = int(_text(header[148:156]), 8)
-        if header[124] == 0x80:  # Too large for octal digits.
-            size = int.from_bytes(header[125:136])
-        else:
-            size = int(_text(header[124:136]).strip() or b"0", 8)
-    except ValueError:
-        return None
-    # Adler's checksum holds the sum of up to 256 bytes plus one, and is far quicker than `sum`.
-    parts = header[:148], header[156:256], header[256:]
-    total = sum([(zlib.adler32(part) & 0xFFFF) - 1 for part in parts]) + 8 * ord(" ")
-    # Some old writers added the bytes as signed numbers.
-    is_right = stated == total or stated == total - 256 * sum(byte > 127 for byte in header)
-    return size if is_right and size >= 0 else None
-
-
-def _pax_fields(content: bytes) -> dict[bytes, bytes]:
-    r"""Records like `14 path=a.sgf\n`, each of which starts with its own length."""
-    fields, start = {}, 0
-    while (digits := content[start : start + 20].partition(b" ")[0]).isdigit() and int(digits):
-        end = start + int(digits)
-        key, _, value = content[start + len(digits) + 1 : end - 1].partition(b"=")
-        if key in (b"path", b"linkpath", *_HOLES):
-            fields[key] = value
-        elif key == b"size":
-            fields[key] = value[:20]
-        start = end
-    return fields
-
-
-def _text(field: bytes) -> bytes:
-    return field.partition(b"\0")[0]
+def _name(member: tarfile.TarInfo, header: bytes) -> str:
+    """GNU's incremental archives keep times where `tarfile` expects the start of a name."""
+    if header[257:265] != tarfile.GNU_MAGIC:
+        return member.name
+    times = header[345:500].partition(b"\0")[0].decode("ascii", "replace")
+    return member.name.removeprefix(f"{times}/") if times else member.name

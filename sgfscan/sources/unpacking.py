@@ -165,5 +165,6 @@ def _skipped(source: str, error: Exception) -> Skipped:
     else:
         # The system's errors have numbers. That of a seek to nowhere comes from damage.
         cause, may_pass = cause_of(error), getattr(error, "errno", None) not in (None, errno.EINVAL)
-    message = f"{names.printable(cause)}; any games that could be read were kept"
-    return Skipped(source, None, Problem("unreadable", message), retry=may_pass)
+    cause = names.printable(cause)
+    problem = Problem("unreadable", f"{cause}; any games that could be read were kept")
+    return Skipped(source, None, problem, may_pass, cause)

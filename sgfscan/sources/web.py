@@ -1,28 +1,34 @@
-"""Files on web servers: downloads that wait out a fault and go on where they stopped."""
+"""Files on web servers, fetched by urllib3."""
 
 import errno
-import http.client
-import socket
-import time
 import urllib.request
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
-from urllib.error import HTTPError, URLError
-from urllib.parse import quote, unquote, urlsplit, urlunsplit
+from urllib.parse import unquote
 
-from sgfscan.common.faults import cause_of, is_machine_fault
-from sgfscan.sources.streams import CHUNK_BYTES
+import urllib3
+from urllib3.exceptions import HTTPError, LocationValueError, ProtocolError, ReadTimeoutError
+
+from sgfscan.common.faults import DamagedInput, cause_of
+from sgfscan.sources.streams import CHUNK_BYTES, ChunkReader, Chunks
 from sgfscan.version import __version__
 
 # A download may take any time, as long as the server is never silent for this many seconds.
 SILENCE_SECONDS = 60.0
-# The seconds to wait before each further try. They start afresh once a try brings new bytes.
-PAUSES: tuple[float, ...] = (0.5, 1, 2, 4, 8)
-
-_LONGEST_PAUSE = 60
-_FAULTS = (OSError, http.client.HTTPException, ValueError)
-_ASCII_PUNCTUATION = "!$%&'()*+,/:;=?@[]~"
+RETRY = urllib3.Retry(
+    total=None,
+    connect=1,
+    read=5,
+    status=5,
+    redirect=10,
+    other=0,
+    backoff_factor=0.5,
+    status_forcelist=(408, 429, *range(500, 600)),
+    raise_on_status=False,
+    retry_after_max=60,
+)
 
 
 class Version(NamedTuple):
@@ -33,133 +39,91 @@ class Version(NamedTuple):
 
 def version(url: str) -> Version | None:
     """None if the server has no such file. Raises `ConnectionError` if it will not say."""
-    try:
-        with _request(url, "HEAD") as response:
-            if (found := _version_of(response)).size is not None:
-                return found
-    except _FAULTS:
-        pass  # Many servers answer only GET, and a signature is for one method.
-    failures = 0
-    while True:
-        try:
-            with _request(url, "GET") as response:
-                return _version_of(response)
-        except _FAULTS as error:
-            if isinstance(error, HTTPError) and error.code in (404, 410):
-                return None
-            if isinstance(_reason(error), socket.gaierror | ConnectionRefusedError):
-                raise _given_up(error) from None  # Most likely a mistyped address.
-            _pause_or_give_up(error, failures)
-            failures += 1
+    # Many servers answer only GET, and a signature is for one method.
+    with suppress(ConnectionError), _request(url, "HEAD", RETRY.new(read=0, status=0)) as response:
+        if (found := _version_of(response)).size is not None:
+            return found
+    with _request(url, "GET", RETRY) as response:
+        return None if response.status in (404, 410) else _version_of(response)
 
 
 def download(url: str) -> Generator[bytes, None, None]:
-    """Raises `ConnectionError` when it gives up."""
-    progress, failures = _Download(url), 0
+    """Starts again if the connection fails midway. Raises `ConnectionError` when it gives up."""
+    retry, size, checksum = RETRY, 0, 0
     while True:
-        before = progress.size
-        try:
-            yield from progress.rest()
-            return
-        except _FAULTS as error:
-            failures = 0 if progress.size > before else failures
-            _pause_or_give_up(error, failures)
-            failures += 1
+        with _request(url, "GET", RETRY) as response:
+            _check_status(response)
+            try:
+                for chunk in _after(size, checksum, response.stream(CHUNK_BYTES, False)):
+                    size, checksum = size + len(chunk), zlib.crc32(chunk, checksum)
+                    yield chunk
+                return
+            except (ProtocolError, ReadTimeoutError) as error:
+                retry = retry.increment("GET", error=error)
+        retry.sleep()
 
 
-class _Download:
-    def __init__(self, url: str) -> None:
-        self._url = url
-        self._version = Version(None, None)
-        # Of the bytes that were handed out.
-        self.size = self._checksum = 0
-
-    def rest(self) -> Generator[bytes, None, None]:
-        # Only a tag can show that a range belongs to the same file as the bytes before it.
-        start = self.size if self._version.tag else 0
-        with _request(self._url, "GET", start) as response:
-            if not self.size:
-                self._version = _version_of(response)
-            elif response.status != http.HTTPStatus.PARTIAL_CONTENT:
-                self._pass_known_bytes(response)
-            elif _version_of(response).tag != self._version.tag:
-                raise ValueError("the file changed on the server meanwhile")
-            elif not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
-                raise ValueError("the server sent another part than was asked for")
-            while chunk := response.read1(CHUNK_BYTES):
-                self.size += len(chunk)
-                self._checksum = zlib.crc32(chunk, self._checksum)
-                yield chunk
-            if response.length or self.size < (self._version.size or 0):
-                raise ConnectionResetError(f"the connection was closed after {self.size:,} bytes")
-
-    def _pass_known_bytes(self, response: http.client.HTTPResponse) -> None:
-        missing, checksum = self.size, 0
-        while missing:
-            if not (chunk := response.read(min(missing, CHUNK_BYTES))):
-                raise ConnectionResetError(f"the connection was closed after {self.size:,} bytes")
-            missing, checksum = missing - len(chunk), zlib.crc32(chunk, checksum)
-        if checksum != self._checksum:
-            raise ValueError("the file changed on the server meanwhile")
-        self._version = _version_of(response)
+def _after(size: int, checksum: int, chunks: Chunks) -> Chunks:
+    """What follows the bytes that an earlier try handed out, which must still be the same."""
+    reader, found = ChunkReader(chunks), 0
+    with suppress(DamagedInput):
+        for chunk in reader.part(size):
+            found = zlib.crc32(chunk, found)
+    if (reader.position, found) != (size, checksum):
+        raise ConnectionError(errno.EIO, "the file changed on the server meanwhile")
+    return reader.rest()
 
 
-def _request(url: str, method: str, start: int = 0) -> http.client.HTTPResponse:
-    parts = urlsplit(url)
-    login, _, host = parts.netloc.rpartition("@")
-    path, query = (quote(part, _ASCII_PUNCTUATION) for part in (parts.path, parts.query))
-    # The login goes to this server alone, wherever it redirects.
-    logins = urllib.request.HTTPPasswordMgrWithPriorAuth()
-    if login:
-        user, _, password = map(unquote, login.partition(":"))
-        logins.add_password(None, f"{parts.scheme}://{host}/", user, password, True)
-    headers = {"User-Agent": f"sgfscan/{__version__}"}
-    if start:
-        headers["Range"] = f"bytes={start}-"
-    address = urlunsplit((parts.scheme, host, path, query, ""))
-    request = urllib.request.Request(address, headers=headers, method=method)
-    # A new opener reads the proxy variables anew.
-    opener = urllib.request.build_opener(urllib.request.HTTPBasicAuthHandler(logins))
-    response: http.client.HTTPResponse = opener.open(request, timeout=SILENCE_SECONDS)
-    return response
+@contextmanager
+def _request(url: str, method: str, retry: urllib3.Retry) -> Iterator[urllib3.BaseHTTPResponse]:
+    try:
+        address = urllib3.util.parse_url(url)
+        # urllib3 drops the login when it is redirected to another server.
+        login = address.auth and unquote(address.auth)
+        headers = urllib3.make_headers(user_agent=f"sgfscan/{__version__}", basic_auth=login)
+        with (
+            _pool(address) as pool,
+            pool.request(
+                method,
+                address._replace(auth=None, fragment=None).url,
+                headers=headers,
+                retries=retry,
+                timeout=SILENCE_SECONDS,
+                preload_content=False,
+            ) as response,
+        ):
+            yield response
+    except HTTPError as error:
+        raise ConnectionError(errno.EIO, _cause(getattr(error, "reason", None) or error)) from None
 
 
-def _version_of(response: http.client.HTTPResponse) -> Version:
-    headers = response.headers
-    length = headers.get("Content-Length", "")
-    tag = headers.get("ETag") or headers.get("Last-Modified")
+def _pool(address: urllib3.util.Url) -> urllib3.PoolManager:
+    proxy = urllib.request.getproxies().get(address.scheme or "")
+    if not proxy or urllib.request.proxy_bypass(address.netloc or ""):
+        return urllib3.PoolManager()
+    parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    login = urllib3.make_headers(proxy_basic_auth=parts.auth and unquote(parts.auth))
+    return urllib3.ProxyManager(parts._replace(auth=None).url, proxy_headers=login)
+
+
+def _check_status(response: urllib3.BaseHTTPResponse) -> None:
+    if response.status >= 300:
+        raise ConnectionError(errno.EIO, f"HTTP Error {response.status}: {response.reason}")
+
+
+def _version_of(response: urllib3.BaseHTTPResponse) -> Version:
+    _check_status(response)
+    length = response.headers.get("Content-Length", "")
+    tag = response.headers.get("ETag") or response.headers.get("Last-Modified")
     return Version(int(length) if length.isdecimal() else None, tag)
 
 
-def _pause_or_give_up(error: Exception, failures: int) -> None:
-    asked = ""
-    if isinstance(error, HTTPError):
-        may_pass = error.code >= 500 or error.code in (408, 429)
-        asked = error.headers.get("Retry-After", "")
-        error.close()
-    else:
-        # A certificate that is refused is a `ValueError` too.
-        may_pass = not isinstance(_reason(error), ValueError | http.client.InvalidURL)
-    if not may_pass or failures == len(PAUSES) or is_machine_fault(_reason(error)):
-        raise _given_up(error) from None
-    time.sleep(max(PAUSES[failures], min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else 0))
-
-
-def _reason(error: BaseException) -> BaseException:
-    if isinstance(error, URLError) and isinstance(error.reason, BaseException):
-        return error.reason
-    return error
-
-
-def _given_up(error: Exception) -> BaseException:
-    reason = _reason(error)
-    if is_machine_fault(reason):
-        return reason
-    if isinstance(reason, TimeoutError):
-        cause = f"the server was silent for {SILENCE_SECONDS:g} seconds"
-    elif isinstance(reason, http.client.InvalidURL):
+def _cause(error: BaseException) -> str:
+    if isinstance(error, ReadTimeoutError):
+        return f"the server was silent for {SILENCE_SECONDS:g} seconds"
+    if isinstance(error, ProtocolError):
+        return "the connection was closed before the end"
+    if isinstance(error, LocationValueError):
         # Its own message quotes the address, secrets and all.
-        cause = "the address is not valid; write / ? # in a password as %2F %3F %23"
-    else:
-        cause = cause_of(reason)
-    return ConnectionError(errno.EIO, cause)
+        return "the address is not valid; write / ? # in a password as %2F %3F %23"
+    return cause_of(error.__cause__ or error)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgfscan.common.text import counted
+from sgfscan.common.text import counted, flag_of
 from sgfscan.errors import InputError
 from sgfscan.sources.inputs import PathText
 from sgfscan.sql.filters import Filters, no_such_player, null_notes
@@ -113,7 +113,7 @@ class Corpus:
             if not report.manifest.finished
         ]
         notes += [
-            f"--{name.replace('_', '-')} left out {counted(games, 'game')}."
+            f"{flag_of(name)} left out {counted(games, 'game')}."
             for name, games in self.left_out.items()
             if name != "game_type"
         ]

@@ -81,7 +81,7 @@ class Database:
         """The result, some rows at a time. Read it to its end before the next statement."""
         with engine.explained(flag, sql):
             result = self._with_views(lambda: self.connection.sql(sql, params=parameters))
-            return engine.plain_rows(self.connection, result, flag)
+            return engine.plain_rows(self.connection, result, flag, sql)
 
     def table(self, sql: str, parameters: Any = None, flag: str | None = None) -> pa.Table:
         return self.stream(sql, parameters, flag).read_all()

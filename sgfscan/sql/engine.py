@@ -23,6 +23,7 @@ _DEFAULT_MEMORY = "1GB"
 _MEGABYTES_PER_THREAD = 125
 _BARE_KEYWORD = re.compile(r"""(?<![\w."'])(row|column)(?![\w"'])""", re.IGNORECASE)
 _PART = re.compile(r"""["']([^"']*/part-[0-9]{8}-[0-9]+\.parquet)["']""")
+_OWN_FILE = re.compile(r"""\bread_\w+\s*\(|\.(parquet|[ct]sv|json\w*|gz|zst)['"]""", re.IGNORECASE)
 _MISTAKES = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError)
 _LATE_ERRORS = {"Out of Memory Error": duckdb.OutOfMemoryException, "IO Error": duckdb.IOException}
 
@@ -85,8 +86,7 @@ def explained(flag: str | None = None, text: str = "") -> Iterator[None]:
                 f"cannot read {part[1]}: {_short(error).rpartition(part[0] + ': ')[2]} If it is "
                 "damaged, scan again with --overwrite"
             ) from None
-        missing_file = "No files found" in str(error)
-        if flag and (isinstance(error, _MISTAKES) or missing_file):
+        if flag and (isinstance(error, _MISTAKES) or _OWN_FILE.search(text)):
             raise InputError(f"{flag}: {_short(error)}{_hint(error, text)}") from None
         raise ReportError(
             f"cannot read a table: {_short(error)} If it is damaged, scan again with --overwrite"
@@ -126,7 +126,9 @@ def _hint(error: Exception, text: str) -> str:
     return ""
 
 
-def plain_rows(connection: Connection, result: Any, flag: str | None) -> pa.RecordBatchReader:
+def plain_rows(
+    connection: Connection, result: Any, flag: str | None, sql: str
+) -> pa.RecordBatchReader:
     """A result with column names that differ, and with sums as ordinary numbers."""
     # DuckDB 1.5 renamed this method.
     start = getattr(result, "to_arrow_reader", None) or result.fetch_arrow_reader
@@ -141,7 +143,7 @@ def plain_rows(connection: Connection, result: Any, flag: str | None) -> pa.Reco
     schema = pa.schema(fields)
 
     def batches() -> Iterator[pa.RecordBatch]:
-        with explained(flag):
+        with explained(flag, sql):
             try:
                 while (batch := interruptible(connection, lambda: next(reader, None))) is not None:
                     yield batch.rename_columns(schema.names).cast(schema)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from sgfscan.common.text import counted
+from sgfscan.common.text import counted, range_ends
 from sgfscan.errors import InputError
 from sgfscan.records.info.spellings import Unreadable, read_rank
 
@@ -249,10 +249,10 @@ def _ranges(values: Values, flag: str, example: str, read: Callable[[str], int])
     """Each is `A`, `A-B`, or open-ended as `A-` or `-B`."""
     ranges: set[Range] = set()
     for text in _split(values):
-        first, dash, last = (part.strip() for part in text.replace("–", "-").partition("-"))
+        first, last = range_ends(text)
         try:
             low = read(first) if first or not last else None
-            high = low if not dash else read(last) if last else None
+            high = read(last) if last else None
         except ValueError:
             raise InputError(f"{flag}: {text!r} is not like {example}") from None
         backwards = low is not None and high is not None and low > high

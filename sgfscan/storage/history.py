@@ -7,7 +7,7 @@ from typing import Any
 
 from sgfscan.errors import ScanError
 from sgfscan.sources.inputs import STREAM, Input, exists, resolve_input
-from sgfscan.sources.names import enclosing_sources, is_url, without_secrets
+from sgfscan.sources.names import enclosing_sources, is_url, system_path, without_secrets
 from sgfscan.storage.shards import FileEntry, read_shard, read_shards, shard_paths
 from sgfscan.storage.store import Store
 
@@ -53,7 +53,7 @@ class InputHistory:
         public = without_secrets(entry.place)
         if is_url(public) or public.startswith(STREAM):
             return entry._replace(path=public, place=public if public == entry.place else "")
-        return entry._replace(path=self._path_by_name(entry.source) or entry.place)
+        return entry._replace(path=system_path(self._path_by_name(entry.source) or entry.place))
 
     def begin(self, given: list[Input], with_earlier: bool, prune: bool) -> list[Input]:
         """The inputs to list: those given, after earlier ones that are unfinished or wanted too."""
@@ -114,7 +114,7 @@ class InputHistory:
     def _seen_from(self, report_place: str, written: str) -> str:
         if is_url(written) or written.startswith(STREAM) or is_url(report_place):
             return without_secrets(written)
-        return os.path.normpath(os.path.join(report_place, written))
+        return os.path.normpath(os.path.join(report_place, system_path(written)))
 
     def _that_came_along(self, candidates: dict[str, str]) -> dict[str, str]:
         """`candidates` has, for where each input was, where it would be now."""

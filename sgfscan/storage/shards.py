@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sgfscan.errors import ReportError
+from sgfscan.sources.names import system_path
 from sgfscan.storage import layout
 from sgfscan.storage.store import Store
 
@@ -60,6 +61,8 @@ class ShardRecord:
     size: int = 0
     # If later shards were merged into it, the number of the last.
     merged_through: int = 0
+    # The `READERS_VERSION` that read its files.
+    readers: int = 0
 
     def paths(self, format: str) -> dict[str, str]:
         return {t: layout.part_path(t, format, self.number, self.revision) for t in self.parts}
@@ -75,11 +78,18 @@ def read_shard(store: Store, path: str) -> ShardRecord:
         if "rows" in written:
             written["parts"] = {table: [rows] for table, rows in written.pop("rows").items()}
         record = ShardRecord(**written)
-        record.files = [FileEntry(*entry) for entry in record.files]
+        record.files = [_as_spelled_here(FileEntry(*entry)) for entry in record.files]
+        record.report_place = system_path(record.report_place)
         record.parts = {table: Part(*part) for table, part in written["parts"].items()}
     except (ValueError, TypeError, EOFError, zlib.error, gzip.BadGzipFile):
         raise ReportError(f"{store.name}/{path} is damaged; scan again with --overwrite") from None
     return record
+
+
+def _as_spelled_here(entry: FileEntry) -> FileEntry:
+    if entry.place.isascii() and entry.path.isascii():
+        return entry
+    return entry._replace(place=system_path(entry.place), path=system_path(entry.path))
 
 
 def shard_paths(store: Store) -> list[str]:

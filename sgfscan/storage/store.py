@@ -127,14 +127,15 @@ class Store:
     def move(self, source: str, target: str) -> None:
         self._make_parent(target)
         if self.is_local:
-            os.replace(self.path(source), self.path(target))
+            with _naming_refused(target):
+                os.replace(self.path(source), self.path(target))
             return
         with self._translating_errors():
             self._fs.cp_file(self.path(source), self.path(target))
         self.remove(source)
 
     def remove(self, name: str) -> None:
-        with suppress(FileNotFoundError), self._translating_errors():
+        with suppress(FileNotFoundError), self._translating_errors(), _naming_refused(name):
             (os.remove if self.is_local else self._fs.rm_file)(self.path(name))
 
     def remove_if_empty(self, folder: str) -> None:
@@ -159,6 +160,16 @@ class Store:
             if type(error).__module__.partition(".")[0] in ("botocore", "aiobotocore", "aiohttp"):
                 raise ConnectionError(str(error)) from error
             raise
+
+
+@contextmanager
+def _naming_refused(name: str) -> Iterator[None]:
+    """Windows refuses to replace or delete a file that is open, and says only "Access denied"."""
+    try:
+        yield
+    except PermissionError as error:
+        cause = f"{name} cannot be changed ({error.strerror}); close any program that has it open"
+        raise PermissionError(error.errno, cause) from None
 
 
 def upload_part_size(file_size: int) -> int:

@@ -60,8 +60,7 @@ class Table:
         return self.from_columns(self.builders[replayed.batch.game_type](replayed))
 
     def empty(self) -> pa.Table:
-        # Unlike `Schema.empty_table`, this does not import pandas.
-        return pa.Table.from_batches([], self.schema)
+        return self.schema.empty_table()
 
     def from_columns(self, columns: Columns) -> pa.Table:
         """Put columns in the schema's order and types."""

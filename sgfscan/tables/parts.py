@@ -22,28 +22,32 @@ from sgfscan.storage.store import Store, staging_name
 from sgfscan.tables import csv_text
 from sgfscan.tables.catalog import SCHEMAS
 from sgfscan.tables.catalog.games import handicap_stones
-from sgfscan.tables.definition import CELLS, TEXT
-from sgfscan.tables.parquet.writer import CellListWriter
+from sgfscan.tables.definition import TEXT
 
 _ROW_GROUP_ROWS = 50_000
 _READ_ROWS = 1 << 16
 _ROW_GROUP_BYTES = 16 * MIB
+# A Parquet part is gathered whole for pandas, unless it outgrows this.
+_WHOLE_PART_BYTES = 96 * MIB
 _ALL_DIFFERENT = ("signature", "properties")
 _LONG_VALUES = ("properties", "steps")
 
 
 class StagedParts:
-    """One new part for each table that gets rows, written to the staging folder as they come."""
+    """One new part for each table that gets rows, in the staging folder.
+
+    pandas writes a Parquet part in one call when the block ends. It cannot add to a file, so a part
+    too large to hold, as with `--stone all`, goes to its engine a piece at a time. So does CSV.
+    """
 
     def __init__(self, store: Store, format: str) -> None:
         self.paths: dict[str, str] = {}
-        # Filled in as parts begin, and complete when the block ends.
+        # Complete when the block ends.
         self.written: dict[str, Part] = {}
         self._store, self._format = store, format
         self._waiting: dict[str, list[pa.Table]] = {}
-        self._waiting_rows: Counter[str] = Counter()
         self._waiting_bytes: Counter[str] = Counter()
-        self._writers: dict[str, Any] = {}
+        self._writers: dict[str, pq.ParquetWriter | pa.CompressedOutputStream] = {}
         self._files = ExitStack()
         self._sinks: dict[str, _Measured] = {}
 
@@ -61,60 +65,79 @@ class StagedParts:
             return
         with self._files:
             for name in list(self._waiting):
-                self._flush(name)
+                (self._write_whole if self._is_gathered(name) else self._write_piece)(name)
         for name, sink in self._sinks.items():
             self.written[name] = self.written[name]._replace(size=sink.size, checksum=sink.checksum)
 
     def add(self, name: str, table: pa.Table, even_if_empty: bool = False) -> None:
+        """Add rows to the part of the table with this name."""
         if not table.num_rows and not even_if_empty:
             return
+        part = self.written.get(name, Part(0))
+        self.written[name] = part._replace(rows=part.rows + table.num_rows)
         self._waiting.setdefault(name, []).append(table)
-        self._waiting_rows[name] += table.num_rows
-        self._waiting_bytes[name] += table.get_total_buffer_size()
-        if (
-            self._waiting_rows[name] >= _ROW_GROUP_ROWS
-            or self._waiting_bytes[name] >= _ROW_GROUP_BYTES
-        ):
-            self._flush(name)
+        self._waiting_bytes[name] += table.nbytes
+        most = _WHOLE_PART_BYTES if self._is_gathered(name) else _ROW_GROUP_BYTES
+        if self._waiting_bytes[name] >= most:
+            self._write_piece(name)
 
-    def _flush(self, name: str) -> None:
-        table = pa.concat_tables(self._waiting.pop(name))
-        del self._waiting_rows[name], self._waiting_bytes[name]
+    def _is_gathered(self, name: str) -> bool:
+        return layout.is_parquet(name, self._format) and name not in self._writers
+
+    def _take(self, name: str) -> pa.Table:
+        del self._waiting_bytes[name]
+        # Rows in several chunks may have several dictionaries, which Parquet would spell out.
+        return pa.concat_tables(self._waiting.pop(name)).unify_dictionaries()
+
+    def _write_whole(self, name: str) -> None:
+        import pandas as pd
+
+        table = self._take(name)
+        table.to_pandas(types_mapper=pd.ArrowDtype).to_parquet(
+            self._create(name),
+            index=False,
+            schema=table.schema,
+            row_group_size=_ROW_GROUP_ROWS,
+            **_parquet_options(table.schema),
+        )
+
+    def _write_piece(self, name: str) -> None:
+        table, is_parquet = self._take(name), layout.is_parquet(name, self._format)
         if name not in self._writers:
-            self.paths[name], self.written[name] = staging_name(), Part(0)
-            file = self._files.enter_context(self._store.create(self.paths[name]))
-            self._sinks[name] = sink = _Measured(file)
-            writer = self._open_writer(sink, name, table.schema)
-            self._writers[name] = self._files.enter_context(writer)
-        part, writer = self.written[name], self._writers[name]
-        if layout.is_parquet(name, self._format):
-            # Rows in several chunks may have several dictionaries, which Parquet would spell out.
-            for rows in _in_slices(table.unify_dictionaries(), _ROW_GROUP_BYTES):
+            self._writers[name] = self._files.enter_context(
+                pq.ParquetWriter(self._create(name), table.schema, **_parquet_options(table.schema))
+                if is_parquet
+                else pa.CompressedOutputStream(self._create(name), "zstd")
+            )
+        writer = self._writers[name]
+        if is_parquet:
+            for rows in _in_slices(table, _ROW_GROUP_BYTES):
                 writer.write_table(rows)
         else:
             for rows in _in_slices(table, _ROW_GROUP_BYTES // 8):
                 csv_text.write_rows(rows, writer)
-            part = part._replace(text_size=writer.tell())
-        self.written[name] = part._replace(rows=part.rows + table.num_rows)
+            self.written[name] = self.written[name]._replace(text_size=writer.tell())
 
-    def _open_writer(self, file: Any, name: str, schema: pa.Schema) -> Any:
-        if not layout.is_parquet(name, self._format):
-            return pa.CompressedOutputStream(file, "zstd")
-        has_cells = any(field.type == CELLS and not field.nullable for field in schema)
-        return (CellListWriter if has_cells else pq.ParquetWriter)(
-            file,
-            schema,
-            compression="zstd",
-            # Dictionary and plain encoding are the two that every reader has.
-            use_dictionary=[f.name for f in schema if _is_label(f)] + _list_leaves(schema),
-            write_statistics=[f.name for f in schema if f.name not in _LONG_VALUES],
-            # fastparquet fails on a column with nulls that spans several pages of version 2.
-            data_page_version="1.0",
-            write_page_checksum=True,
-            write_batch_size=1 << 16,
-            # Without Arrow's own schema, text that was dictionary-encoded reads back as plain text.
-            store_schema=False,
-        )
+    def _create(self, name: str) -> "_Measured":
+        self.paths[name] = staging_name()
+        file = self._files.enter_context(self._store.create(self.paths[name]))
+        self._sinks[name] = _Measured(file)
+        return self._sinks[name]
+
+
+def _parquet_options(schema: pa.Schema) -> dict[str, object]:
+    return {
+        "compression": "zstd",
+        # Dictionary and plain encoding are the two that every reader has.
+        "use_dictionary": [f.name for f in schema if _is_label(f)] + _list_leaves(schema),
+        "write_statistics": [f.name for f in schema if f.name not in _LONG_VALUES],
+        # fastparquet fails on a column with nulls that spans several pages of version 2.
+        "data_page_version": "1.0",
+        "write_page_checksum": True,
+        "write_batch_size": 1 << 16,
+        # Without Arrow's own schema, text that was dictionary-encoded reads back as plain text.
+        "store_schema": False,
+    }
 
 
 def _in_slices(table: pa.Table, size: int) -> Iterator[pa.Table]:

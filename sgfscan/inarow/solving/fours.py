@@ -24,7 +24,7 @@ from sgfscan.inarow.solving.shapes import (
     winning_points,
 )
 from sgfscan.inarow.solving.state import NONE, PASS, ROOM, UNKNOWN, UNLIMITED, WIN
-from sgfscan.kernels.compiler import Struct, compiled
+from sgfscan.kernels.compiler import Struct, compiled, wide
 from sgfscan.notation.steps import EMPTY
 
 # The lists of the search by fours start here, above one that its caller may keep.
@@ -44,7 +44,7 @@ def find_fours(search: Struct, reply: int, depth: int, jumps: int) -> int:
     search.plan_length, search.cut_short = 0, False
     # A search with few jumps is small, and quicker if its failures stay in the processor's cache.
     search.failure_mask = (1 << 12 if jumps <= 1 else len(search.failures)) - 1
-    return _attack(search, PASS, reply, depth, jumps, _BOTTOM)
+    return _attack(search, wide(PASS), wide(reply), wide(depth), wide(jumps), wide(_BOTTOM))
 
 
 @compiled
@@ -142,13 +142,13 @@ def list_defences(search: Struct) -> int:
         if holds_three(search, line, defender):
             threes = windows(search, line, defender)[2]
             mark_points(search, line, gaps(search, line, defender, threes))
-    _plan_wins(search, 0, PASS, _BOTTOM, True)
+    _plan_wins(search, wide(0), wide(PASS), wide(_BOTTOM), wide(1))
     anywhere = search.ban_mattered
     for cell in range(board.first_cell, board.end_cell):
         may_matter = anywhere or search.marks[cell] == search.mark
         if may_matter and board.color[cell] == EMPTY and is_allowed(search, cell, defender):
             toggle(search, cell, defender)
-            if not _plan_wins(search, 0, cell, _BOTTOM, False):
+            if not _plan_wins(search, wide(0), cell, wide(_BOTTOM), wide(0)):
                 search.cells[total] = cell
                 total += 1
             toggle(search, cell, defender)
@@ -156,7 +156,7 @@ def list_defences(search: Struct) -> int:
 
 
 @compiled
-def _plan_wins(search: Struct, entry: int, reply: int, top: int, marking: bool) -> bool:
+def _plan_wins(search: Struct, entry: int, reply: int, top: int, marking: int) -> bool:
     """Replay the plan from `entry`; if `marking`, mark the points that it relies on."""
     four, attacker, defender = search.plan[entry, CELL], search.attacker, search.defender
     search.nodes_left -= 1

@@ -1,13 +1,12 @@
 """A tree of moves as the line of a report, or as an SGF proof."""
 
-from string import ascii_letters
-
 import numpy as np
 from sgfmill import sgf_grammar
 
 from sgfscan.inarow.solving.state import PASS
 from sgfscan.inarow.solving.unfolding import Move
 from sgfscan.kernels.compiler import Array
+from sgfscan.notation.points import sgf_point
 from sgfscan.notation.rulesets import RuleSet
 from sgfscan.notation.steps import BLACK, WHITE
 
@@ -39,7 +38,7 @@ def write_proof(first: Move, matrix: Array, rules: RuleSet) -> bytes:
     }
     setup = {name: [text.encode()] for name, text in texts.items()}
     for name, color in (("AB", BLACK), ("AW", WHITE)):
-        if stones := [_letters(*point) for point in np.argwhere(matrix == color).tolist()]:
+        if stones := [sgf_point(*point) for point in np.argwhere(matrix == color).tolist()]:
             setup[name] = stones
     if _size(first, {}) > _MOST_MOVES:
         first = _without_repeats(first, set())
@@ -48,7 +47,7 @@ def write_proof(first: Move, matrix: Array, rules: RuleSet) -> bytes:
     def properties(move: Move) -> dict[str, list[bytes]]:
         if move is root:
             return setup
-        point = b"" if move.cell == PASS else _letters(*_point(move.cell, width))
+        point = b"" if move.cell == PASS else sgf_point(*_point(move.cell, width))
         node = {_NAMES[move.color][0]: [point]}
         if move.color != root.color and not move.after:
             node["C"] = [b"This position is won in an earlier variation."]
@@ -84,7 +83,3 @@ def _without_repeats(attack: Move, seen: set[Move]) -> Move:
 def _point(cell: int, width: int) -> tuple[int, int]:
     row, column = divmod(cell, width + 2)
     return row - 1, column - 1
-
-
-def _letters(row: int, column: int) -> bytes:
-    return (ascii_letters[column] + ascii_letters[row]).encode()

@@ -9,7 +9,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from sgfscan.inarow.bans import breaks_a_ban
 from sgfscan.inarow.board import CELLS
-from sgfscan.kernels.compiler import Struct, compiled, inlined
+from sgfscan.kernels.compiler import Struct, compiled, inlined, wide
 from sgfscan.notation.steps import BLACK, EMPTY, WHITE
 
 KEYS = np.random.default_rng(0).integers(1, 2**62, (3, CELLS))
@@ -123,7 +123,7 @@ def is_allowed(search: Struct, cell: int, color: int) -> bool:
         suspect |= own & own >> 1 & own >> 2 & own >> 3 & own >> 4 != 0
     if not suspect:
         return True
-    allowed = not breaks_a_ban(search.board, cell, color)
+    allowed = not breaks_a_ban(search.board, wide(cell), wide(color))
     if color == search.attacker:
         search.ban_mattered |= allowed and two_threes
     else:

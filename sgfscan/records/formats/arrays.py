@@ -3,8 +3,8 @@
 import io
 import itertools
 import math
-import os
 import re
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ from sgfscan.records.formats.boards import (
     read_board,
     side_of_flat_board,
 )
-from sgfscan.sources.streams import ChunkReader, on_disk, read_chunks
+from sgfscan.sources.streams import ChunkReader, read_chunks
 from sgfscan.sources.unpacking import Source
 
 Shape = tuple[int, ...]
@@ -100,11 +100,13 @@ class _Array:
         size = math.prod(shape) * self.dtype.itemsize
         if self._is_column_major and count > 0:
             # Each item is spread over the whole file.
-            with on_disk(read_chunks(self._file.read), None) as path:
-                if os.path.getsize(path) < count * size:
+            with tempfile.TemporaryFile() as copy:
+                copy.writelines(read_chunks(self._file.read))
+                if copy.tell() < count * size:
                     raise _cut_short(0, count)
-                whole = np.memmap(path, self.dtype, "r", shape=(count, *shape), order="F")
-                yield from (np.array(item) for item in whole)
+                # The system deletes the copy once the mapping is gone too.
+                whole = np.memmap(copy, self.dtype, "r", shape=(count, *shape), order="F")
+            yield from (np.array(item) for item in whole)
             return
         for done in range(count):
             content = self._file.read(size) or b""

@@ -4,7 +4,7 @@ import csv
 import itertools
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sgfscan.common.problems import Problem, UnusableRecord, excerpt
@@ -18,25 +18,24 @@ from sgfscan.records.formats.boards import (
     is_from_a_report,
     read_board,
 )
-from sgfscan.records.formats.text import PADDING, DecodedLines
+from sgfscan.records.formats.text import (
+    FORMULA_GUARD,
+    PADDING,
+    DecodedLines,
+    csv_rows,
+    header_readings,
+)
 from sgfscan.sources.unpacking import Source
 
 _MOST_TITLE_LINES = 50
-_DELIMITERS = ",;\t|"
 _BOARD_NAME = re.compile(r"go[\W_]?board", re.I)
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?")
-# The apostrophe with which a CSV report keeps text from being taken for a formula.
-_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@'])")
 
 
 class _Header(NamedTuple):
     names: list[str]
     delimiter: str
     line_count: int
-
-
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _find_header(lines: list[str]) -> _Header | None:
@@ -47,11 +46,11 @@ def _find_header(lines: list[str]) -> _Header | None:
             break
         if not _BOARD_NAME.search(line):
             continue
-        readings = []
-        for delimiter in _DELIMITERS:
-            names = [name.strip() for name in next(_rows([line[:100_000]], delimiter))]
-            if BOARD in map(field_key, names):
-                readings.append(_Header(names, delimiter, number))
+        readings = [
+            _Header(names, delimiter, number)
+            for names, delimiter in header_readings(line)
+            if BOARD in map(field_key, names)
+        ]
         found = max(readings, key=lambda header: len(header.names), default=found)
     return found
 
@@ -122,7 +121,7 @@ def _table_rows(
             yield line
 
     def is_a_row(line: str) -> bool:
-        cells = next(_rows([line[:100_000]], delimiter), [])
+        cells = next(csv_rows([line[:100_000]], delimiter), [])
         board = "".join(cells[board_column:][:1]).strip(PADDING)
         return board.endswith("]") and board.startswith("[" if len(cells) > 1 else "[[")
 
@@ -130,14 +129,14 @@ def _table_rows(
         taken.clear()
         cells, fault = None, None
         try:
-            cells = next(_rows(feed(), delimiter), None)
+            cells = next(csv_rows(feed(), delimiter), None)
         except csv.Error as error:
             code = "too_large" if "limit" in str(error) else "bad_board"
             fault = Problem(code, f"not a row of CSV ({error}); skipped")
         if any(map(is_a_row, taken[1:])):
             again.extendleft(reversed(taken[1:]))
             repair = Problem("repaired_syntax", "a quote is not closed; it ends with its line")
-            yield [cell.strip(PADDING) for cell in next(_rows(taken[:1], delimiter))], (repair,)
+            yield [cell.strip(PADDING) for cell in next(csv_rows(taken[:1], delimiter))], (repair,)
         elif fault:
             yield fault
         elif cells is None:
@@ -152,7 +151,7 @@ def _typed(value: str) -> float | str | None:
         number = float(value) if "." in value else int(value)
         if str(number) == value:
             return number
-    return _FORMULA_GUARD.sub("", value) or None
+    return FORMULA_GUARD.sub("", value) or None
 
 
 CSV_TABLE = Format("csv", _recognises, _cut, read_board, resembles=_resembles)

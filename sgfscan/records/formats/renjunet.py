@@ -52,10 +52,11 @@ def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
     usual = declared[1].decode().lower() if declared else None
 
     # Games may come before what they refer to, so the file is read twice.
-    with on_disk(chunks, None if marked else source.path) as path:
+    with on_disk(chunks, None if marked else source.path) as path, open(path, "rb") as file:
+        strays = _unclosed_comments(file)
         known: dict[tuple[str, str | None], Attributes] = {}
         size = 0
-        for element in _elements(path):
+        for element in _elements(file, strays):
             if not element.startswith(b"<game"):
                 tag, attributes = _start_tag(decode(element, marked, encoding, usual).text)
                 known[tag, attributes.get("id")] = attributes
@@ -63,7 +64,7 @@ def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
                 if size > MAX_GAME_BYTES:
                     raise too_long("the list of players and tournaments")
         game, last = -1, b""
-        games = (element for element in _elements(path) if element.startswith(b"<game"))
+        games = (element for element in _elements(file, strays) if element.startswith(b"<game"))
         for game, last in enumerate(games):
             xml = decode(last, marked, encoding, usual)
             ids = _start_tag(xml.text)[1]
@@ -77,49 +78,48 @@ def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
         raise UnusableRecord("unreadable", "the XML is cut short; what came before was kept")
 
 
-def _elements(path: str) -> Iterator[bytes]:
+def _elements(file: IO[bytes], strays: set[int]) -> Iterator[bytes]:
     """Each rule, player, tournament and game, with the text that follows it but no comments."""
     element: bytearray | None = None
-    in_comment, strays = False, _unclosed_comments(path)
-    with open(path, "rb") as file:
-        for number, part in enumerate(_parts(file)):
-            if number in strays:
-                # Left in, so that it costs the element that it is in, and no other.
-                if element is not None and len(element) <= MAX_GAME_BYTES:
-                    element += part
-            elif part.startswith(b"<!--") or (in_comment and not part.startswith(b"-->")):
-                in_comment = True
-            elif part.startswith(b"<!ENTITY"):
-                message = "the XML declares entities, which sgfscan does not expand; skipped"
-                raise UnusableRecord("bad_syntax", message)
-            elif part.startswith(b"-->"):
-                if element is not None and len(element) <= MAX_GAME_BYTES:
-                    element += part[3:] if in_comment else part
-                in_comment = False
-            elif _MARKER.match(part):
-                if element is not None:
-                    yield bytes(element)
-                element = bytearray(part)
+    in_comment = False
+    for number, part in enumerate(_parts(file)):
+        if number in strays:
+            # Left in, so that it costs the element that it is in, and no other.
+            if element is not None and len(element) <= MAX_GAME_BYTES:
+                element += part
+        elif part.startswith(b"<!--") or (in_comment and not part.startswith(b"-->")):
+            in_comment = True
+        elif part.startswith(b"<!ENTITY"):
+            message = "the XML declares entities, which sgfscan does not expand; skipped"
+            raise UnusableRecord("bad_syntax", message)
+        elif part.startswith(b"-->"):
+            if element is not None and len(element) <= MAX_GAME_BYTES:
+                element += part[3:] if in_comment else part
+            in_comment = False
+        elif _MARKER.match(part):
+            if element is not None:
+                yield bytes(element)
+            element = bytearray(part)
     if element is not None:
         yield bytes(element)
 
 
 def _parts(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
     return split_before(_MARKER, read_chunks(file.read), "an XML element")
 
 
-def _unclosed_comments(path: str) -> set[int]:
+def _unclosed_comments(file: IO[bytes]) -> set[int]:
     """The numbers of the parts that open a comment which has not ended when the next one opens."""
     unclosed: list[int] = []
     is_open = False
-    with open(path, "rb") as file:
-        for number, part in enumerate(_parts(file)):
-            if part.startswith(b"<!--"):
-                unclosed.append(number)
-                is_open = True
-            elif part.startswith(b"-->") and is_open:
-                unclosed.pop()
-                is_open = False
+    for number, part in enumerate(_parts(file)):
+        if part.startswith(b"<!--"):
+            unclosed.append(number)
+            is_open = True
+        elif part.startswith(b"-->") and is_open:
+            unclosed.pop()
+            is_open = False
     return set(unclosed)
 
 

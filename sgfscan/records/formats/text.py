@@ -1,9 +1,10 @@
 """Cutting and decoding of text, shared by the formats other than SGF."""
 
 import codecs
+import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sgfscan.common.limits import MAX_GAME_BYTES, MAX_GAME_NODES, MIB
@@ -15,6 +16,8 @@ from sgfscan.sources.unpacking import Source
 
 # White space, and the end marks that old programs write.
 PADDING = " \t\r\n\0\x1a\ufeff"
+# The apostrophe with which a CSV report keeps text from being taken for a formula.
+FORMULA_GUARD = re.compile(r"^'(?=[=+\-@'])")
 _LONGEST_MARKER = 64
 _SAMPLE_BYTES = 1 << 16
 
@@ -95,6 +98,17 @@ def split_lines(text: str) -> list[str]:
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     check_length(text.count("\n"))
     return [line.strip(PADDING) for line in text.split("\n")]
+
+
+def csv_rows(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    """The cells of each row. With `strict`, a quote out of place raises `csv.Error`."""
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def header_readings(line: str) -> Iterator[tuple[list[str], str]]:
+    """A line's names under each usual delimiter. The caller knows which names to expect."""
+    for delimiter in ",;\t|":
+        yield [name.strip() for name in next(csv_rows([line[:100_000]], delimiter), [])], delimiter
 
 
 def decode(raw: bytes, marked: str | None, chosen: str | None, usual: str | None = None) -> Text:

@@ -1,9 +1,8 @@
 """A game of another format, written down as SGF so that it gives the same rows as SGF would."""
 
-from string import ascii_letters
-
 from sgfscan.common.limits import MAX_BOARD_SIDE
 from sgfscan.common.problems import Problem, UnusableRecord, add_capped, excerpt
+from sgfscan.notation.points import sgf_point
 from sgfscan.options import Options
 from sgfscan.records.formats.text import Text, check_length
 from sgfscan.records.piece import Piece
@@ -89,7 +88,7 @@ class Transcript:
 
     def _letters(self, column: int, row: int) -> str | None:
         if 0 <= column < self.width and 0 <= row < self.height:
-            return ascii_letters[column] + ascii_letters[row]
+            return sgf_point(row, column).decode()
         return None
 
     def _warn_of_point(self, written: object, outcome: str, node: int) -> None:

@@ -1,18 +1,19 @@
 """Decide each game's encoding, and turn its text into UTF-8 so that it can be parsed bytewise."""
 
 import codecs
+import itertools
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from sgfscan.common.problems import Problem, excerpt
 from sgfscan.records.text import double_byte
-from sgfscan.records.text.guessing import guess_encoding
 from sgfscan.sources.streams import Chunks, peek
 
 UTF8_MARK = codecs.BOM_UTF8
 
-_WIDE_MARKS = (
+_MARKS = (
+    (UTF8_MARK, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -28,19 +29,14 @@ _WIDENED = {
 }
 _ALIASES = {"windows-31j": "cp932", "windows-949": "cp949", "gb_2312-80": "gb18030"}
 _CHARSET = re.compile(rb"(?<![A-Za-z])C[a-z]*A[a-z]*\s*\[\s*([\w.: -]{1,40}?)\s*\]")
-# A fifth of legacy characters happen to be two-byte UTF-8, which in a short name can tip the scale.
-_VALID_BY_CHANCE = re.compile(
-    r"(?<=\ufffd)[\x80-\u07ff]{1,2}(?![\x80-\u07ff])|(?<![\x80-\u07ff])[\x80-\u07ff]{1,2}(?=\ufffd)"
-)
-_TWO_BYTE_LEAD = re.compile(rb"[\xc2-\xdf]")
+# What Go records come in when they do not say, under the detector's names.
+_GUESSES = (
+    "gb18030", "cp932", "cp949", "big5", "euc_jp", "cp1250", "cp1251", "koi8-r", "cp1252",
+)  # fmt: skip
+# A stretch of text that is not ASCII. Moves and property names would only mislead the detector.
+_FOREIGN_TEXT = re.compile(rb"[A-Za-z ]{0,30}(?:[\x80-\xff][@-Z\\-~]?[A-Za-z ,.']{0,30}){1,1000}")
+_MOST_STRETCHES = 200
 _REPLACEMENT_MARK = "\ufffd".encode()
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
-_COMMON_GBK_WORD = re.compile(rb"(?:[\xb0-\xd7][\xa1-\xfe]){2,1000}")
-_SOME_WORD = re.compile(
-    r"[A-Za-z][\xc0-\u024f]|[\xc0-\u024f][A-Za-z]|(?<![^\0-\x7f])"
-    r"(?:[\xa0-\xbf]+|[\u0386-\u03ce]+|[\u0400-\u045f]+|[\u0531-\u0587]+|[\u05d0-\u05ea]+)"
-    r"(?![^\0-\x7f])"
-)
 _WESTERN = ("iso8859-1", "iso8859-15", "cp1252")
 # Two CJK characters are four high bytes, or in Shift-JIS and Big5 have a sign as a second byte.
 # A row of one ornament is neither.
@@ -51,7 +47,7 @@ _NO_WESTERN_WORD = re.compile(
 # Most records are ASCII past this, and only what comes before needs a close look.
 _HEADER_BYTES = 256
 _ASCII = bytes(range(128))
-_COMMON_GBK_BYTES = _ASCII + bytes(range(0xA1, 0xFF))
+_WIDE_CHARACTER = re.compile(rb"[\xe0-\xef][\x80-\xbf]{2}")
 _TWO_WIDE_CHARACTERS = re.compile(rb"(?:[\xe0-\xef][\x80-\xbf]{2}){2}")
 
 
@@ -68,9 +64,8 @@ def as_ascii_compatible(chunks: Chunks, encoding: str | None) -> tuple[str | Non
     head, chunks = peek(chunks, 8)
     if head[:2].isascii() and 0 not in head[:2]:
         return None, chunks
-    if head.startswith(UTF8_MARK):
+    if (wide := marked_encoding(head)) == "utf-8-sig":
         return "utf-8", chunks
-    wide = next((name for mark, name in _WIDE_MARKS if head.startswith(mark)), None)
     if wide is None and b"\0" in head[:2]:
         if re.match(rb"(?:[\t-~]\0){4}", head):
             wide = "utf-16-le"
@@ -84,7 +79,7 @@ def as_ascii_compatible(chunks: Chunks, encoding: str | None) -> tuple[str | Non
 
 
 def decode_game(raw: bytes, marked: str | None, chosen: str | None) -> Decoded:
-    """In order: a byte order mark, `--encoding`, `CA` if it fits, UTF-8, a guess, Latin-1."""
+    """In order: a byte order mark, `--encoding`, `CA` if it fits, UTF-8, a guess."""
     if marked not in (None, "utf-8"):
         return Decoded(raw, str(marked), _damage(str(marked), raw.count(_REPLACEMENT_MARK)))
     if raw.isascii() and b"\x1b" not in raw:
@@ -113,14 +108,40 @@ def decode_game(raw: bytes, marked: str | None, chosen: str | None) -> Decoded:
         return as_utf8._replace(problems=(Problem("encoding_guessed", message),))
     if as_declared and valid_share < 1 and _is_mostly_intact(as_declared):
         return as_declared
-    if valid_share >= 0.5 and (label or not _is_utf8_by_chance(raw)):
+    if valid_share >= 0.5 and (valid_share >= 0.9 or _WIDE_CHARACTER.search(raw)):
         return as_utf8
 
-    guess = guess_encoding(raw)
+    guess = _guess_encoding(raw)
     reason = f"CA says {excerpt(label[1])}, which does not fit" if label else "there is no CA"
     message = f"the text is not UTF-8 and {reason}; read as {guess} (--encoding overrides this)"
     guessed = _read_as(raw, guess)
     return guessed._replace(problems=(Problem("encoding_guessed", message), *guessed.problems))
+
+
+def typed_text(content: bytes, unmarked: str | None = None) -> str:
+    """The text of a file that a person saved. Without a byte order mark, it is in the encoding
+    `unmarked`, with other bytes kept as file names keep them; or else its encoding is guessed.
+    """
+    if marked := marked_encoding(content):
+        return content.decode(marked, "replace")
+    if unmarked:
+        return content.decode(unmarked, "surrogateescape")
+    return content.decode(_guess_encoding(content, "utf-8"), "replace")
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """The codec that reads a file with this byte order mark, or None if it has no mark."""
+    return next((name for mark, name in _MARKS if head.startswith(mark)), None)
+
+
+def _guess_encoding(raw: bytes, *further: str) -> str:
+    import chardet
+
+    stretches = itertools.islice(_FOREIGN_TEXT.finditer(raw), _MOST_STRETCHES)
+    sample = b" ".join(stretch[0] for stretch in stretches)
+    guess = chardet.detect(sample, include_encodings=_GUESSES + further, compat_names=False)
+    name = guess["encoding"] or "cp1252"
+    return {"big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}.get(name, name)
 
 
 def _read_as_utf8(raw: bytes) -> tuple[Decoded, float]:
@@ -132,28 +153,15 @@ def _read_as_utf8(raw: bytes) -> tuple[Decoded, float]:
     utf8 = text.encode()
     if utf8 == head:
         return Decoded(raw, "utf-8"), 1
-    marks = text.count("\ufffd")
-    beyond_ascii = utf8.translate(None, _ASCII)
-    valid = len(beyond_ascii) - 3 * (marks - head.count(_REPLACEMENT_MARK))
-    if _TWO_BYTE_LEAD.search(beyond_ascii):
-        valid -= 2 * sum(len(match[0]) for match in _VALID_BY_CHANCE.finditer(text))
-    written = len(beyond_ascii) - (len(utf8) - len(head))
-    return Decoded(utf8 + rest, "utf-8", _damage("utf-8", marks)), valid / written
-
-
-def _is_utf8_by_chance(raw: bytes) -> bool:
-    """Whether it is all common GBK characters that, as UTF-8, are no word of any script."""
-    if raw[:_HEADER_BYTES].translate(None, _COMMON_GBK_BYTES):
-        return False
-    if not all(_COMMON_GBK_WORD.fullmatch(word[0]) for word in _BEYOND_ASCII.finditer(raw)):
-        return False
-    return not _SOME_WORD.search(raw.decode("utf-8", "replace"))
+    invalid = len(head) - len(head.decode("utf-8", "ignore").encode())
+    damage = _damage("utf-8", text.count("\ufffd"))
+    return Decoded(utf8 + rest, "utf-8", damage), 1 - invalid / len(head.translate(None, _ASCII))
 
 
 def _is_plainly_not_western(raw: bytes, utf8_share: float) -> bool:
     if utf8_share >= 0.5:
         return _TWO_WIDE_CHARACTERS.search(raw) is not None
-    return _NO_WESTERN_WORD.search(raw) is not None and guess_encoding(raw) not in _WESTERN
+    return _NO_WESTERN_WORD.search(raw) is not None and _guess_encoding(raw) not in _WESTERN
 
 
 def _read_as(raw: bytes, encoding: str) -> Decoded:

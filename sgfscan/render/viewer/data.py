@@ -10,6 +10,7 @@ import numpy as np
 
 from sgfscan.batches.line import Line, Move
 from sgfscan.common.text import counted, visible
+from sgfscan.notation.events import EVENT_KINDS
 from sgfscan.notation.points import column_label
 from sgfscan.records.record import Record
 from sgfscan.render import svg
@@ -17,14 +18,6 @@ from sgfscan.render.diagram import Diagram
 from sgfscan.render.marking import COLOR_NAMES, mark_threats
 
 Row = dict[str, Any]
-
-_EVENTS = {
-    "ladder": "{side} chases in a ladder, {length} ataris",
-    "chase": "{side} chases, {length} ataris",
-    "ko": "Ko fight, {length} captures",
-    "snapback": "{side} takes {length} stones in a snapback",
-    "double_atari": "{side} gives a double atari",
-}
 
 
 def game_data(line: Line) -> Row:
@@ -107,7 +100,7 @@ def _go(line: Line) -> Row:
 
 
 def _event(row: Row) -> Row:
-    text = _EVENTS.get(row["kind"], row["kind"].replace("_", " "))
+    text = EVENT_KINDS[row["kind"]].told
     return {
         "first": row["node"],
         "last": row["end_node"],

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from sgfscan.notation.events import EVENT_KINDS
 from sgfscan.tables.columns import labels, node_keys
 from sgfscan.tables.definition import INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
 
 
 def _build(replayed: Replayed) -> Columns:
-    from sgfscan.go.events import EVENT_KINDS, SNAPBACK, find_events
+    from sgfscan.go.events import SNAPBACK, find_events
 
     batch = replayed.batch
     events = find_events(batch.nodes, replayed.result.ataris, replayed.result.tactics)
     first, last = batch.nodes[events["node"]], batch.nodes[events["end_node"]]
     return node_keys(batch, events["node"]) | {
-        "kind": labels(events["kind"], EVENT_KINDS),
+        "kind": labels(events["kind"], list(EVENT_KINDS)),
         "end_node": last["number"],
         "end_move_number": last["move_number"],
         "color": np.where(events["kind"] == SNAPBACK, last["color"], first["color"]),

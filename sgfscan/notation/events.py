@@ -1,0 +1,26 @@
+"""The kinds of event that a Go game may have, and the words for each."""
+
+from typing import NamedTuple
+
+
+class EventWords(NamedTuple):
+    plural: str
+    # With the event's `length`, and in `told`, its `side`.
+    heading: str
+    told: str
+
+
+# In the order of their numbers in the kernels.
+EVENT_KINDS = {
+    "ladder": EventWords(
+        "Ladders", "Ladder of {length} ataris", "{side} chases in a ladder, {length} ataris"
+    ),
+    "chase": EventWords("Chases", "Chase of {length} ataris", "{side} chases, {length} ataris"),
+    "ko": EventWords("Ko fights", "Ko fight of {length} captures", "Ko fight, {length} captures"),
+    "snapback": EventWords(
+        "Snapbacks", "Snapback of {length} stones", "{side} takes {length} stones in a snapback"
+    ),
+    "double_atari": EventWords(
+        "Double ataris", "Double atari on {length} groups", "{side} gives a double atari"
+    ),
+}
