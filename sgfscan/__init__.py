@@ -8,16 +8,16 @@ from sgfscan.liberties import check_liberties
 from sgfscan.version import __version__
 
 if TYPE_CHECKING:
-    from sgfscan.api.exporting import export
-    from sgfscan.api.finding import find
-    from sgfscan.api.positions import Position, iter_positions, read_position
-    from sgfscan.api.scanning import scan
-    from sgfscan.planes.batching import iter_batches
-    from sgfscan.planes.shards import write_planes
-    from sgfscan.render.page import report
-    from sgfscan.sql.asking import query
-    from sgfscan.statistics.summary import distribution, stats
-    from sgfscan.tables.reading import read_table
+    from sgfscan.exports.batches import iter_batches
+    from sgfscan.exports.collection import export
+    from sgfscan.exports.page import report
+    from sgfscan.exports.plane_files import write_planes
+    from sgfscan.positions import Position, iter_positions, read_position
+    from sgfscan.questions.query import query
+    from sgfscan.questions.stats import distribution, stats
+    from sgfscan.reports.report import read_table
+    from sgfscan.scanning.scan import scan
+    from sgfscan.search import find
 
 __all__ = [
     "InputError",
@@ -44,19 +44,19 @@ __all__ = [
 
 # Imported on first use, so that `--help` and `check` load neither pandas nor Numba.
 _HOMES = {
-    "Position": "api.positions",
-    "distribution": "statistics.summary",
-    "export": "api.exporting",
-    "find": "api.finding",
-    "iter_batches": "planes.batching",
-    "iter_positions": "api.positions",
-    "query": "sql.asking",
-    "read_position": "api.positions",
-    "read_table": "tables.reading",
-    "report": "render.page",
-    "scan": "api.scanning",
-    "stats": "statistics.summary",
-    "write_planes": "planes.shards",
+    "Position": "positions",
+    "distribution": "questions.stats",
+    "export": "exports.collection",
+    "find": "search",
+    "iter_batches": "exports.batches",
+    "iter_positions": "positions",
+    "query": "questions.query",
+    "read_position": "positions",
+    "read_table": "reports.report",
+    "report": "exports.page",
+    "scan": "scanning.scan",
+    "stats": "questions.stats",
+    "write_planes": "exports.plane_files",
 }
 
 if not TYPE_CHECKING:

@@ -5,14 +5,16 @@ The board is taken as observed. Legality, ko, suicide and territory are not deci
 
 from typing import TypedDict
 
-from sgfscan.common.limits import MAX_CHECK_SIDE
 from sgfscan.errors import InputError
-from sgfscan.notation.matrices import read_index, read_matrix
+from sgfscan.games.limits import MAX_CHECK_SIDE
+from sgfscan.games.matrices import read_index, read_matrix
 
 Cell = tuple[int, int]
 
 
 class LibertyCheck(TypedDict):
+    """The answer about one stone."""
+
     connectedGroupCells: list[list[int]]
     distinctLibertyCells: list[list[int]]
     libertyCount: int

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sgfscan.pipeline import sharding
+from sgfscan.scanning import jobs
 from tests.support import shared
 
 settings.register_profile(
@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Many tests start processes, which would each compile the source if Python writes no bytecode.
     if not hasattr(config, "workerinput"):
-        compileall.compile_dir(Path(sharding.__file__).parents[1], quiet=2)
+        compileall.compile_dir(Path(jobs.__file__).parents[1], quiet=2)
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +31,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_shards(monkeypatch):
-    monkeypatch.setattr(sharding, "SHARD_SIZE", 3000)
+    monkeypatch.setattr(jobs, "SHARD_SIZE", 3000)
 
 
 @pytest.fixture(scope="session")

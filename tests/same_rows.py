@@ -2,7 +2,7 @@
 
 import sys
 
-from sgfscan.tables.reading import Report
+from sgfscan.reports.report import Report
 
 if __name__ == "__main__":
     one, other = map(Report, sys.argv[1:])

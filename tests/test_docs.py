@@ -17,10 +17,10 @@ from click.testing import CliRunner
 
 import sgfscan
 from sgfscan.cli import main
-from sgfscan.common import problems
-from sgfscan.pipeline.settings import Summary
-from sgfscan.storage.manifest import Manifest
-from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.games import problems
+from sgfscan.reports.manifest import Manifest
+from sgfscan.reports.tables import SCHEMAS
+from sgfscan.scanning.jobs import Summary
 from tests.support.scans import run
 from tests.support.shared import DATA, ROOT
 
@@ -163,6 +163,9 @@ def test_imports_point_one_way():
     package = Path(sgfscan.__file__).parent
     assert set(layers) == {path.parent.name for path in package.glob("*/__init__.py")}
 
+    # The modules at the top lie below all packages, but for these two.
+    layers[-1:-1] = ["positions", "search"]
+
     def level(name):
         return layers.index(name) if name in layers else -1
 
@@ -173,9 +176,11 @@ def test_imports_point_one_way():
             if isinstance(n, ast.ImportFrom)
         ]
         own = [name.split(".")[1] for name in imports if name.startswith("sgfscan.")]
-        layer = path.relative_to(package).parts[0] if path.parent != package else "notation"
+        layer = path.relative_to(package).parts[0].removesuffix(".py")
+        # The liberty check reads its board with `games/matrices.py`.
+        layer = "games" if layer == "liberties" else layer
         assert [name for name in own if level(name) > level(layer)] == [], path
-        assert "sgfmill" not in imports or path.name in ("grammar.py", "sgf.py", "proofs.py"), path
+        assert "sgfmill" not in imports or path.stem in ("sgf_grammar", "sgf", "solver"), path
 
 
 def test_no_modules_import_each_other_in_a_circle():

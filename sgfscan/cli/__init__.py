@@ -10,18 +10,13 @@ from typing import Any, NoReturn
 import click
 
 from sgfscan.cli.check import check
-from sgfscan.cli.export import export
-from sgfscan.cli.find import find
-from sgfscan.cli.help import Group
-from sgfscan.cli.planes import planes
-from sgfscan.cli.query import query
-from sgfscan.cli.report import report
+from sgfscan.cli.exports import export, planes, report
+from sgfscan.cli.options import Group
+from sgfscan.cli.questions import find, query, stats
 from sgfscan.cli.scan import scan
 from sgfscan.cli.show import show
-from sgfscan.cli.stats import stats
-from sgfscan.common.notices import announce_compiling
-from sgfscan.common.text import visible
 from sgfscan.errors import InputError, SgfscanError
+from sgfscan.games.text import announce_compiling, visible
 from sgfscan.version import __version__
 
 

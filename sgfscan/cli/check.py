@@ -6,10 +6,10 @@ from typing import IO
 
 import click
 
-from sgfscan.common.limits import MAX_CHECK_BYTES
 from sgfscan.errors import InputError
+from sgfscan.games.limits import MAX_CHECK_BYTES
+from sgfscan.games.matrices import parse_json
 from sgfscan.liberties import LibertyCheck, check_liberties
-from sgfscan.notation.matrices import parse_json
 
 _FIELDS = ("goBoard", "selectedRow", "selectedColumn")
 

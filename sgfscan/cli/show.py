@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgfscan.cli.help import Command
-from sgfscan.common.text import visible
+from sgfscan.cli.options import Command
 from sgfscan.errors import InputError
+from sgfscan.games.text import visible
 
 if TYPE_CHECKING:
-    from sgfscan.api.position import Position
-    from sgfscan.inarow.solving.solver import Solution
-    from sgfscan.pipeline.output import Output
+    from sgfscan.inarow.solver import Solution
+    from sgfscan.positions import Position
+    from sgfscan.reports.output import Output
 
 _STDOUT = "-"
 _KINDS = {".svg": "svg", ".png": "png", ".html": "html", ".htm": "html"}
@@ -56,7 +56,7 @@ def show(file: str, stone: str | None, **options: Any) -> None:
       sgfscan show 'pack.zip!2017/a.sgf' --report out --moves 229-235 --crop --png ko.png
     """
     import sgfscan
-    from sgfscan.options import DEFAULT_BUDGET
+    from sgfscan.games.options import DEFAULT_BUDGET
 
     targets = {flag: options.pop(flag) for flag in ("svg", "png", "html", "proof")}
     targets = {flag: path for flag, path in targets.items() if path}
@@ -98,8 +98,8 @@ def show(file: str, stone: str | None, **options: Any) -> None:
 
 def _outputs(targets: dict[str, str], file: str, report: str | None) -> dict[str, Output]:
     """By flag, for each target that is a file."""
-    from sgfscan.pipeline.output import Outputs
-    from sgfscan.tables.reading import Report
+    from sgfscan.reports.output import Outputs
+    from sgfscan.reports.report import Report
 
     outputs = Outputs([Report(report, allow_unfinished=True)] if report else [], [file])
     places = [os.path.realpath(os.path.expanduser(path)) for path in targets.values()]
@@ -139,8 +139,8 @@ def _say_what_was_written(flag: str, path: str) -> None:
 
 
 def _meaning(solution: Solution, position: Position) -> str:
-    from sgfscan.notation.points import point_label
-    from sgfscan.render.marking import COLOR_NAMES
+    from sgfscan.drawing.diagram import COLOR_NAMES
+    from sgfscan.games.points import point_label
 
     side, height = COLOR_NAMES[position.to_move], len(position.go_board)
     line = " ".join(point_label(r, c, height, position.game_type) for r, c in solution.line)

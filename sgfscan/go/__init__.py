@@ -1,1 +1,1 @@
-"""The Go kernel: arrays in, arrays out, no I/O."""
+"""The compiled kernels that replay Go games, read tactics, find patterns and fill planes."""

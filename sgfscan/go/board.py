@@ -4,10 +4,11 @@ The board is flat, with a wall around it. A group is known by its leader, its fi
 row-major order. Nothing here judges legality.
 """
 
-from sgfscan.common.limits import MAX_BOARD_SIDE
-from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import Array, Struct, compiled, struct
-from sgfscan.notation.steps import BLACK, EMPTY, IS_MOVE, WHITE
+from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.record import Array
+from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
+from sgfscan.go.batch import unpack_step
+from sgfscan.go.compiler import Struct, compiled, struct
 
 WALL = 3
 CELLS = (MAX_BOARD_SIDE + 2) ** 2

@@ -1,8 +1,140 @@
-"""Rows of `groups`: one for each run of selected positions in which a group stands unchanged."""
+"""Rows of `stones` and `groups`: liberty checks, as flat arrays."""
 
-from sgfscan.go.board import CELLS, end_cell, touch
-from sgfscan.go.checks import Checks, append_check, same_check
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from typing import NamedTuple
+
+import numpy as np
+
+from sgfscan.games.record import Array
+from sgfscan.go.board import CELLS, end_cell, flood, touch
+from sgfscan.go.compiler import Struct, compiled, struct
+
+# Row i's cells end at `stones_end` and `liberties_end`, and start where row i - 1's end.
+# Row 0 is a blank that makes this true of the first real row.
+CHECK = struct(
+    node="i4", last_node="i4", position_count="i4", request="i4",
+    stones_end="i4", liberties_end="i4", color="i1", row="i1", column="i1",
+)  # fmt: skip
+
+
+# Room for rows is in proportion to the room for cells.
+_CELLS_PER_ROW = 8
+_FEW_CELLS = 32
+
+
+class Checks(NamedTuple):
+    """Liberty checks as rows, with their lists of cells in flat arrays."""
+
+    rows: Array
+    # Each cell is one number, as in `board.packed`.
+    stones: Array
+    liberties: Array
+    # One number, in an array so that the kernel can change it.
+    used: Array
+
+
+def new_checks(cells: int) -> Checks:
+    rows = np.empty(cells // _CELLS_PER_ROW + 2, CHECK)
+    rows[0] = 0
+    stones, liberties = np.empty(cells + CELLS, np.int32), np.empty(cells + CELLS, np.int32)
+    return Checks(rows, stones, liberties, np.ones(1, np.int64))
+
+
+def trim(checks: Checks) -> None:
+    """Give back the room that was not used, since the rows may wait a while to be written."""
+    checks.rows.resize(checks.used[0], refcheck=False)
+    checks.stones.resize(checks.rows["stones_end"][-1], refcheck=False)
+    checks.liberties.resize(checks.rows["liberties_end"][-1], refcheck=False)
+
+
+def as_pairs(cells: Array) -> Array:
+    """The [row, column] of each of `Checks.stones` or `Checks.liberties`."""
+    return cells.astype("<i4", copy=False).view("<i2").reshape(-1, 2)
+
+
+@compiled
+def append_check(checks: Checks, board: Struct, cell: int, same_as: int) -> bool:
+    """Add a row for the stone at `cell`. False if there is no room.
+
+    `same_as` is a row with the same group and liberties, which saves finding them, or 0.
+    """
+    rows, index = checks.rows, checks.used[0]
+    stones, liberties = rows[index - 1].stones_end, rows[index - 1].liberties_end
+    if index == len(rows) or max(stones, liberties) + CELLS > len(checks.stones):
+        return False
+    if same_as:
+        before, same = rows[same_as - 1], rows[same_as]
+        stones = _copy(checks.stones, before.stones_end, same.stones_end, stones)
+        liberties = _copy(checks.liberties, before.liberties_end, same.liberties_end, liberties)
+    else:
+        leader = flood(board, cell)
+        stones = _sort_into(checks.stones, stones, board, board.flooded, board.stone_count[leader])
+        liberties = _sort_into(
+            checks.liberties, liberties, board, board.liberties, board.liberty_count[leader]
+        )
+    row = rows[index]
+    row.node, row.stones_end, row.liberties_end = board.node, stones, liberties
+    row.color, row.row, row.column = board.color[cell], board.row[cell], board.column[cell]
+    checks.used[0] += 1
+    return True
+
+
+@compiled
+def _copy(cells: Array, first: int, end: int, to: int) -> int:
+    for index in range(first, end):
+        cells[to + index - first] = cells[index]
+    return to + end - first
+
+
+@compiled
+def _sort_into(cells: Array, to: int, board: Struct, found: Array, count: int) -> int:
+    """Append the latest flood's stones or liberties in row-major order. Returns where they end."""
+    if count > _FEW_CELLS:
+        # Too many to sort by insertion. Reading the stamps in board order finds them sorted.
+        for cell in range(end_cell(board)):
+            is_stamped = board.stamp[cell] == board.latest_stamp
+            if is_stamped and board.color[cell] == board.color[found[0]]:
+                cells[to] = board.packed[cell]
+                to += 1
+        return to
+    for index in range(1, count):
+        cell = found[index]
+        while index > 0 and found[index - 1] > cell:
+            found[index] = found[index - 1]
+            index -= 1
+        found[index] = cell
+    for index in range(count):
+        cells[to + index] = board.packed[found[index]]
+    return to + count
+
+
+@compiled
+def same_check(checks: Checks, one: int, other: int) -> bool:
+    a, before_a = checks.rows[one], checks.rows[one - 1]
+    b, before_b = checks.rows[other], checks.rows[other - 1]
+    return bool(
+        a.color == b.color
+        and _same_cells(
+            checks.liberties,
+            (before_a.liberties_end, a.liberties_end),
+            (before_b.liberties_end, b.liberties_end),
+        )
+        and _same_cells(
+            checks.stones, (before_a.stones_end, a.stones_end), (before_b.stones_end, b.stones_end)
+        )
+    )
+
+
+@compiled
+def _same_cells(cells: Array, one: tuple[int, int], other: tuple[int, int]) -> bool:
+    if one[1] - one[0] != other[1] - other[0]:
+        return False
+    for offset in range(one[1] - one[0]):
+        if cells[one[0] + offset] != cells[other[0] + offset]:
+            return False
+    return True
+
+
+# Rows of `groups`: one for each run of selected positions in which a group stands unchanged.
 
 # `open_row` is by leader, 0 for none. `positions` counts the selected positions so far.
 RUNS = struct(open_row=("i4", CELLS), positions="i8", latest_node="i8")

@@ -4,8 +4,8 @@ A board is a list of rows of 0, 1 and 2. The reading here has no limit, so it ma
 position that repeats; `ladders.escapes` gives the same answers within a limit.
 """
 
+from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.liberties import Cell, check_stone
-from sgfscan.notation.steps import BLACK, EMPTY, WHITE
 
 Board = list[list[int]]
 

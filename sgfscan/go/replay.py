@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgfscan.common.limits import MIB
+from sgfscan.games.limits import MIB
+from sgfscan.games.record import Array
+from sgfscan.games.steps import BLACK, IS_MOVE, WHITE
 from sgfscan.go import board as go
 from sgfscan.go.ataris import ATARI, TRACKER, follow_ataris
-from sgfscan.go.checks import Checks, append_check, new_checks, trim
-from sgfscan.go.groups import RUNS, end_runs, update_runs
+from sgfscan.go.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
+from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct
+from sgfscan.go.groups import RUNS, Checks, append_check, end_runs, new_checks, trim, update_runs
 from sgfscan.go.tactics import Tactics, read_tactics
-from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
-from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
-from sgfscan.notation.steps import BLACK, IS_MOVE, WHITE
 
 # One for each node of the batch.
 POSITION = struct(

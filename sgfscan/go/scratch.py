@@ -4,11 +4,11 @@ It is laid out as the board of `board.py` is, but keeps no totals: a group is co
 asked for, and only as far as the question needs.
 """
 
-from sgfscan.common.limits import MAX_BOARD_SIDE
+from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
+from sgfscan.go.batch import unpack_step
 from sgfscan.go.board import CELLS, WALL, cell_at, neighbours
-from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import Struct, compiled, struct
-from sgfscan.notation.steps import BLACK, EMPTY, IS_MOVE, WHITE
+from sgfscan.go.compiler import Struct, compiled, struct
 
 # The longest line of moves that can be taken back: enough to fill the board twice.
 MAX_DEPTH = 2 * MAX_BOARD_SIDE**2

@@ -1,1 +1,1 @@
-"""The five-in-a-row kernels: arrays in, arrays out, no I/O. One engine serves every rule set."""
+"""Five-in-a-row: its rules, its replay, and the search for forced wins."""

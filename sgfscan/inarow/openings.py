@@ -2,8 +2,8 @@
 
 from itertools import islice, product
 
-from sgfscan.notation.steps import BLACK, WHITE
-from sgfscan.records.record import PlacedStone, Record
+from sgfscan.games.record import PlacedStone, Record
+from sgfscan.games.steps import BLACK, WHITE
 
 # Where the third stone stands, with the first at X and the second at O. The mirror image of a
 # named point has the same name.

@@ -5,13 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgfscan.common.limits import MAX_GAME_OUTPUT_CELLS
-from sgfscan.inarow import moves, threats
-from sgfscan.inarow.bans import is_forbidden
+from sgfscan.games.limits import MAX_GAME_OUTPUT_CELLS
+from sgfscan.games.record import Array
+from sgfscan.games.steps import BLACK, BLANK_NODE, EMPTY, IS_MOVE, WHITE
+from sgfscan.go.batch import NO_POSITION, Batch, OutputTooLarge, unpack_step
+from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct
 from sgfscan.inarow.board import BOARD, WALL, cell_at, clear, encode_rules, matrix_index, other
-from sgfscan.kernels.batch import NO_POSITION, Batch, OutputTooLarge, unpack_step
-from sgfscan.kernels.compiler import Array, Struct, compiled, kernel, new_struct, struct
-from sgfscan.notation.steps import BLACK, BLANK_NODE, EMPTY, IS_MOVE, WHITE
+from sgfscan.inarow.rules import (
+    CHANGE,
+    MOST_CHANGES,
+    colors_with_a_line,
+    has_enough_pairs,
+    in_winning_line,
+    is_forbidden,
+    longest_line,
+    mark_forbidden,
+    mark_threats,
+    play,
+    rewind,
+    write,
+)
 
 REASONS = ("line", "captures", "forbidden_move", "full_board")
 LINE, CAPTURES, FORBIDDEN_MOVE, FULL_BOARD = range(4)
@@ -33,7 +46,7 @@ class Replay(NamedTuple):
     positions: Array
     verdicts: Array
     winning_marks: Array
-    # A flat matrix for each selected position: its stones, and the marks of `threats.py`.
+    # A flat matrix for each selected position: its stones, and the marks of `rules.py`.
     matrices: Array
     marks: Array
 
@@ -57,7 +70,7 @@ def replay_inarow(batch: Batch, tables: Collection[str]) -> Replay:
         for node, color in record.to_move.items():
             result.positions["stated"][first + node] = color
     # A move is two entries, and each stone put down is lifted at most once.
-    history = np.empty(3 * len(batch.steps) + moves.MOST_CHANGES, moves.CHANGE)
+    history = np.empty(3 * len(batch.steps) + MOST_CHANGES, CHANGE)
     _replay(new_struct(BOARD), batch.games, batch.nodes, batch.steps, history, result)
     return result
 
@@ -93,7 +106,7 @@ def _replay(
 def _continue_from(
     board: Struct, history: Array, length: int, parent: Struct, position: Struct
 ) -> None:
-    moves.rewind(board, history, length, parent.history_length)
+    rewind(board, history, length, parent.history_length)
     board.pairs[BLACK], board.pairs[WHITE] = parent.black_pairs, parent.white_pairs
     position.history_length, position.turn_is_known = parent.history_length, parent.turn_is_known
     position.to_move, position.left_in_turn = parent.to_move, parent.left_in_turn
@@ -116,7 +129,7 @@ def _carry_out(
         cell = cell_at(board, row, column)
         if not step & IS_MOVE:
             if row >= 0:
-                position.history_length = moves.write(
+                position.history_length = write(
                     board, history, position.history_length, cell, color
                 )
             ends_setup = index + 1 == node.end_step or steps[index + 1] & IS_MOVE
@@ -127,9 +140,9 @@ def _carry_out(
         if row < 0:
             continue
         position.occupied |= board.color[cell] != EMPTY
-        position.history_length = moves.write(board, history, position.history_length, cell, EMPTY)
+        position.history_length = write(board, history, position.history_length, cell, EMPTY)
         forbidden = is_forbidden(board, cell, color)
-        position.history_length = moves.play(board, history, position.history_length, cell, color)
+        position.history_length = play(board, history, position.history_length, cell, color)
         if judging and verdict.reason == UNDECIDED:
             _judge_move(board, cell, color, forbidden, verdict)
     position.black_pairs, position.white_pairs = board.pairs[BLACK], board.pairs[WHITE]
@@ -139,9 +152,9 @@ def _carry_out(
 def _judge_move(board: Struct, cell: int, color: int, forbidden: bool, verdict: Struct) -> None:
     if forbidden:
         verdict.winner, verdict.reason = other(color), FORBIDDEN_MOVE
-    elif threats.in_winning_line(board, cell):
+    elif in_winning_line(board, cell):
         verdict.winner, verdict.reason = color, LINE
-    elif threats.has_enough_pairs(board, color):
+    elif has_enough_pairs(board, color):
         verdict.winner, verdict.reason = color, CAPTURES
     elif board.rules.captures_break_lines or _is_full(board):
         _judge_board(board, verdict)
@@ -149,9 +162,9 @@ def _judge_move(board: Struct, cell: int, color: int, forbidden: bool, verdict: 
 
 @compiled
 def _judge_board(board: Struct, verdict: Struct) -> None:
-    colors, losers = threats.colors_with_a_line(board), 0
+    colors, losers = colors_with_a_line(board), 0
     for color in range(BLACK, WHITE + 1):
-        if 0 < board.rules.losing_length == threats.longest_line(board, color):
+        if 0 < board.rules.losing_length == longest_line(board, color):
             losers |= color
     if colors:
         # When both sides have a line, the board does not say whose came first.
@@ -184,7 +197,7 @@ def _is_full(board: Struct) -> bool:
 def _mark_winning_lines(board: Struct, verdict: Struct, marks: Array) -> None:
     for cell in range(board.first_cell, board.end_cell):
         is_winners = verdict.winner in (UNDECIDED, board.color[cell])
-        if verdict.reason == LINE and is_winners and threats.in_winning_line(board, cell):
+        if verdict.reason == LINE and is_winners and in_winning_line(board, cell):
             marks[matrix_index(board, cell)] = 1
 
 
@@ -233,10 +246,10 @@ def _copy_matrix(board: Struct, matrix: Array) -> None:
 @compiled
 def _describe(board: Struct, history: Array, position: Struct, marks: Array) -> None:
     for color in range(BLACK, WHITE + 1):
-        threats.mark_threats(board, color, marks, history, position.history_length)
-        longest = threats.longest_line(board, color)
+        mark_threats(board, color, marks, history, position.history_length)
+        longest = longest_line(board, color)
         if color == BLACK:
             position.black_longest_line = longest
         else:
             position.white_longest_line = longest
-    threats.mark_forbidden(board, position.to_move if board.rules.has_bans[WHITE] else BLACK, marks)
+    mark_forbidden(board, position.to_move if board.rules.has_bans[WHITE] else BLACK, marks)

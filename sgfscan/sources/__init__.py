@@ -1,1 +1,1 @@
-"""From paths, URLs and archives to named streams of bytes. Nothing here knows SGF."""
+"""From paths, URLs and archives to named streams of bytes."""

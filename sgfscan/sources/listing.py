@@ -1,20 +1,151 @@
 """The files below a scan's inputs: each once, in a fixed order, in bounded memory."""
 
+import hashlib
 import itertools
 import os
+import stat
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
+from typing import NamedTuple
 
-from sgfscan.common.disk_counter import DiskCounter, sorted_on_disk
-from sgfscan.common.faults import is_machine_fault
 from sgfscan.errors import InputError
-from sgfscan.sources import globbing, names, remote, reports
-from sgfscan.sources.choosing import Records, chosen, holds_only_parts
-from sgfscan.sources.files import File as File
-from sgfscan.sources.files import local_file, with_other_volumes
-from sgfscan.sources.inputs import Input, absolute, real_place, unclashed
+from sgfscan.sources import names, own_reports, remote, volumes
+from sgfscan.sources.archives import file_chunks, identify, is_local
+from sgfscan.sources.disk_counter import DiskCounter, sorted_on_disk
+from sgfscan.sources.faults import DamagedInput, is_machine_fault
+from sgfscan.sources.inputs import Input, absolute, matches, real_place, unclashed
+from sgfscan.sources.streams import CHUNK_BYTES
+
+
+class File(NamedTuple):
+    """A file to read. `source` is its name in the report, and `place` is where to open it."""
+
+    source: str
+    place: str
+    size: int
+    # Changes whenever the content may have. Empty if that cannot be known.
+    stamp: str
+    # Named by the user, so it is read whatever its extension.
+    named: bool
+    # Why it could not even be listed.
+    error: str = ""
+    # As in `Input`: where it was reached, and the member that is all there is to read of it.
+    path: str = ""
+    member: str = ""
+
+    @property
+    def is_one_local_file(self) -> bool:
+        """Whether its content is exactly the bytes at `place`."""
+        return not self.member and is_local(self.place) and not volumes.is_volume(self.place)
+
+
+def local_file(name: str, place: str, path: str, named: bool) -> File:
+    """The file with its size and stamp, or with an `error` if it cannot be looked at."""
+    try:
+        found = os.stat(place)
+    except OSError as error:
+        if is_machine_fault(error):
+            raise
+        return File(name, place, 0, "", named, f"cannot be opened: {error.strerror}", path)
+    if not stat.S_ISREG(found.st_mode):
+        return File(name, place, 0, "", named, "is not a regular file", path)
+    # The change time catches an edit whose modification time was put back, as `cp -p` does.
+    stamp = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+    return File(name, place, found.st_size, stamp, named, "", path)
+
+
+def with_other_volumes(file: File) -> File:
+    """For a volume, its whole set, with the name of the first volume and a stamp over all."""
+    if not volumes.is_volume(file.place) or file.source[-4:] != file.place[-4:]:
+        return file
+    name, place, path = (volumes.sibling(text, 1) for text in (file.source, file.place, file.path))
+    found = map(_size_and_stamp, volumes.siblings(place))
+    present = [facts for facts in itertools.takewhile(bool, found) if facts]
+    sizes, stamps = [size for size, _ in present], [stamp for _, stamp in present]
+    digest = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
+    stamp = f"{sum(sizes)}:{len(sizes)} volumes {digest}:" if stamps and all(stamps) else ""
+    error = ""
+    try:
+        # Found now, a missing volume is a fault that may pass, and earlier rows are kept.
+        volumes.check_complete(place, _head(place) if present else b"", sizes)
+    except DamagedInput as fault:
+        error = names.printable(str(fault))
+    return File(name, place, sum(sizes), stamp, file.named, error, path)
+
+
+def _size_and_stamp(place: str) -> tuple[int, str] | None:
+    if names.is_url(place):
+        return remote.size_and_stamp(place)
+    file = local_file(place, place, place, named=True)
+    return None if file.error else (file.size, file.stamp)
+
+
+def _head(place: str) -> bytes:
+    if not names.is_url(place):
+        with suppress(PermissionError), open(place, "rb") as file:
+            return file.read(CHUNK_BYTES)
+        return b""
+    with remote.reaching(place), closing(remote.download(place, CHUNK_BYTES)) as chunks:
+        return next(chunks, b"")
+
+
+# Which of a folder's files are read: by their extension, or else by their first bytes.
+
+
+class Records(NamedTuple):
+    """How to tell a file that holds records."""
+
+    # By its name: it does; or it may, and its content decides.
+    is_wanted: Callable[[str], bool]
+    is_candidate: Callable[[str], bool]
+    # By its name and its first bytes.
+    recognises: Callable[[str, bytes], bool]
+
+
+def chosen(name: str, find: Callable[[bool], File], is_part: bool, records: Records) -> File | None:
+    """The file, unless it is passed over. `find` looks it up, given whether it counts as named."""
+    if is_part:
+        return find(True) if name.endswith(".parquet") else None
+    if records.is_wanted(name) or names.is_container(name) or volumes.is_cut(name):
+        return with_other_volumes(find(False))
+    if records.is_candidate(name) and holds_records(file := find(False), records):
+        return file
+    return None
+
+
+def holds_only_parts(paths: Iterable[str], records: Records) -> bool:
+    """Whether a folder is one Parquet table: its parts, and markers such as `_SUCCESS`."""
+    has_parts = False
+    for path in paths:
+        is_part, is_marker = path.endswith(".parquet"), path.startswith((".", "_"))
+        if "/" in path or not (is_part or is_marker):
+            return False
+        if records.is_wanted(path) or names.is_container(path):
+            return False
+        has_parts |= is_part
+    return has_parts
+
+
+def holds_records(file: File, records: Records) -> bool:
+    """Whether its first bytes are those of a record or an archive."""
+    if file.error or not file.size:
+        return False
+    is_url = names.is_url(file.place)
+    chunks = remote.download(file.place, CHUNK_BYTES) if is_url else file_chunks(file.place)
+    try:
+        with closing(chunks):
+            content = identify(file.source, chunks)
+            return bool(content.archive) or records.recognises(file.source, content.head)
+    except Exception as error:
+        if is_machine_fault(error):
+            raise
+        # It may hold records, and reading it will say what is wrong.
+        return True
+
+
+# The files below a scan's inputs: each once, in a fixed order, in bounded memory.
 
 _REPORT_LABEL = "sgfscan report"
 
@@ -116,7 +247,7 @@ class Listing:
         """Its files, and the name, place and path of each folder in it."""
         if self._is_excluded(place) or self._seen.add(place + os.sep) > 1:
             return
-        if reports.is_report(place):
+        if own_reports.is_report(place):
             self.passed_over[_REPORT_LABEL] += 1
             return
         # Joined once, since this is the inner loop of a rerun.
@@ -147,10 +278,10 @@ class Listing:
 
         def walk() -> Iterator[tuple[str, tuple[int, str]]]:
             for below, facts in remote.walk(url):
-                if os.path.basename(below) == reports.MANIFEST and reports.is_remote_manifest(
-                    f"{url}/{below}"
-                ):
-                    report_folders.add(below.removesuffix(reports.MANIFEST))
+                if os.path.basename(
+                    below
+                ) == own_reports.MANIFEST and own_reports.is_remote_manifest(f"{url}/{below}"):
+                    report_folders.add(below.removesuffix(own_reports.MANIFEST))
                 elif names.is_container(below):
                     archives.add(below)
                 yield below, facts
@@ -160,7 +291,9 @@ class Listing:
             if self._is_excluded(place) or names.is_litter(below):
                 continue
             if below.startswith(tuple(report_folders)):
-                self.passed_over += Counter({_REPORT_LABEL: int(below.endswith(reports.MANIFEST))})
+                self.passed_over += Counter(
+                    {_REPORT_LABEL: int(below.endswith(own_reports.MANIFEST))}
+                )
                 continue
             if not archives.isdisjoint(names.enclosing_sources(below)[1:]):
                 spelled = below.replace(names.MEMBER_SEPARATOR, names.ESCAPED_SEPARATOR)
@@ -178,6 +311,7 @@ class Listing:
 
 
 def is_within(place: str, folder: str) -> bool:
+    """Whether the place is the folder, or lies below it."""
     return place == folder or place.startswith((folder + "/", folder + os.sep))
 
 
@@ -194,7 +328,7 @@ def _local_entries(folder: str) -> Iterator[tuple[str, tuple[str, bool]]]:
 
 def _matches(given: Input) -> Iterator[tuple[str, str]]:
     """By how each is spelled, with a slash after a folder: its path below the input."""
-    for match in globbing.matches(given.place, given.pattern):
+    for match in matches(given.place, given.pattern):
         slash = "/" * os.path.isdir(os.path.join(given.place, match))
         yield f"{given.name}/{names.printable(unclashed(match, given.place))}{slash}", match
 

@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Generator, Iterator
 from typing import IO, Any
 
-from sgfscan.common.faults import DamagedInput, in_temporary_folder
-from sgfscan.common.limits import MIB
+from sgfscan.games.limits import MIB
+from sgfscan.sources.faults import DamagedInput, in_temporary_folder
 from sgfscan.sources.streams import CHUNK_BYTES, Chunks, Entry, link_entry, read_chunks
 
 _OUT_OF_MEMORY, _END_OF_ARCHIVE, _NEEDS_PASSWORD = 11, 10, (22, 24)

@@ -6,9 +6,9 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from sgfscan.common.faults import cause_of, is_machine_fault
 from sgfscan.errors import ScanError, SgfscanError
-from sgfscan.sources.secrets import public_message, public_url
+from sgfscan.sources.faults import cause_of, is_machine_fault
+from sgfscan.sources.names import public_message, public_url
 from sgfscan.sources.streams import read_chunks
 
 _VERSION_FIELDS = ("ETag", "etag", "Last-Modified", "LastModified", "mtime", "created")
@@ -16,6 +16,7 @@ _BLOCK_BYTES = 8 << 20
 
 
 def is_web(url: str) -> bool:
+    """Whether it is on a web server, and not in an object store."""
     return url.startswith(("http://", "https://"))
 
 

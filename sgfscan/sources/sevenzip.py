@@ -17,7 +17,7 @@ from py7zr import archiveinfo
 from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
 from py7zr.properties import PROPERTY
 
-from sgfscan.common.faults import DamagedInput, cause_of, is_machine_fault
+from sgfscan.sources.faults import DamagedInput, cause_of, is_machine_fault
 from sgfscan.sources.streams import ChunkReader, Chunks, Entry, checked
 
 _START_HEADER_BYTES = 32

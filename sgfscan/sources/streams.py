@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from sgfscan.common.faults import DamagedInput, in_temporary_folder, is_machine_fault
-from sgfscan.common.problems import Problem
+from sgfscan.games.problems import Problem
+from sgfscan.sources.faults import DamagedInput, in_temporary_folder, is_machine_fault
 from sgfscan.sources.names import printable
 
 CHUNK_BYTES = 1 << 16
@@ -105,6 +105,7 @@ class ChunkReader(io.RawIOBase):
 
 
 def read_chunks(read: Callable[[int], bytes]) -> Chunks:
+    """All that a file's `read` gives."""
     while chunk := read(CHUNK_BYTES):
         yield chunk
 

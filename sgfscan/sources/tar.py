@@ -4,9 +4,9 @@ import tarfile
 from collections.abc import Iterator
 from typing import IO, cast
 
-from sgfscan.common.faults import DamagedInput
-from sgfscan.common.limits import MAX_MEMBER_HEADER_BYTES, MIB
-from sgfscan.common.problems import Problem
+from sgfscan.games.limits import MAX_MEMBER_HEADER_BYTES, MIB
+from sgfscan.games.problems import Problem
+from sgfscan.sources.faults import DamagedInput
 from sgfscan.sources.streams import ChunkReader, Chunks, Entry, link_entry, read_chunks
 
 _TOO_LONG = Problem(

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-from sgfscan.common.faults import DamagedInput
+from sgfscan.sources.faults import DamagedInput
 
 SEVENZIP_MAGIC = b"7z\xbc\xaf\x27\x1c"
 # A 7z file starts by saying where its index lies and how long it is. The index comes last.

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import urllib3
 from urllib3.exceptions import HTTPError, LocationValueError, ProtocolError, ReadTimeoutError
 
-from sgfscan.common.faults import DamagedInput, cause_of
+from sgfscan.sources.faults import DamagedInput, cause_of
 from sgfscan.sources.streams import CHUNK_BYTES, ChunkReader, Chunks
 from sgfscan.version import __version__
 

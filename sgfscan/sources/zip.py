@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from sgfscan.common.faults import DamagedInput, cause_of
+from sgfscan.sources.faults import DamagedInput, cause_of
 from sgfscan.sources.streams import Chunks, Entry, checked, every_stream, zstd_decompressor
 
 MEMBER_MAGIC, END_MAGIC = b"PK\x03\x04", b"PK\x05\x06"

@@ -14,10 +14,10 @@ from collections import Counter
 
 import numpy as np
 
+from sgfscan.games.points import point_label
+from sgfscan.games.rulesets import parse_rules
 from sgfscan.inarow.checker import check_proof
-from sgfscan.inarow.solving.solver import solve
-from sgfscan.notation.points import point_label
-from sgfscan.notation.rulesets import parse_rules
+from sgfscan.inarow.solver import solve
 
 # Black's, White's and Black's stone.
 OPENINGS = {"kagetsu": ((7, 7), (6, 7), (6, 8)), "hogetsu": ((7, 7), (6, 8), (8, 8))}

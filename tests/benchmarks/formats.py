@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tests.benchmarks.measure import fresh_scan, target
+from tests.formats.test_formats import in_every_format
 from tests.support.formats import read_file
 from tests.support.scans import letters
-from tests.test_formats import in_every_format
 
 
 def write_huge_boards(scratch):

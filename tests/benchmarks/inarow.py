@@ -11,12 +11,12 @@ from collections import Counter
 import numpy as np
 
 import sgfscan
+from sgfscan.games.options import DEFAULT_BUDGET
+from sgfscan.games.rulesets import parse_rules
+from sgfscan.go.compiler import kernel, new_struct
 from sgfscan.inarow.board import BOARD, cell_at, clear, encode_rules, put
-from sgfscan.inarow.solving.solver import Solver
-from sgfscan.inarow.threats import mark_forbidden
-from sgfscan.kernels.compiler import kernel, new_struct
-from sgfscan.notation.rulesets import parse_rules
-from sgfscan.options import DEFAULT_BUDGET
+from sgfscan.inarow.rules import mark_forbidden
+from sgfscan.inarow.solver import Solver
 from tests.benchmarks.measure import target
 
 RULES = parse_rules("renju")

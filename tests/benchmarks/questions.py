@@ -41,10 +41,10 @@ def best(*arguments, **keywords):
 
 def write_page_and_time_drawing(path, *outs):
     """Drawing is what Matplotlib does, and the replay and drawing of the diagrams' games."""
-    import sgfscan.statistics.summary  # noqa: F401
+    import sgfscan.questions.stats  # noqa: F401
 
     start = time.process_time()
-    from sgfscan.render import charts, examples, page
+    from sgfscan.exports import charts, page, page_sections
 
     spent = [time.process_time() - start]
 
@@ -62,7 +62,7 @@ def write_page_and_time_drawing(path, *outs):
     for name in "curves", "dots", "row_dots", "stacked_shares", "bars", "board_heat_map":
         clock(charts, name)
     for name in "_capture", "_atari", "_ladder":
-        clock(examples.Examples, name)
+        clock(page_sections.Examples, name)
     page.report(outs, path)
     print(sum(spent))
 

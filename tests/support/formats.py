@@ -5,12 +5,12 @@ import pickle
 
 import numpy as np
 
-from sgfscan.common.problems import Skipped, UnusableRecord
-from sgfscan.options import make_options
-from sgfscan.records.formats import FORMATS, recognise
-from sgfscan.records.piece import Piece
-from sgfscan.records.signature import signature
-from sgfscan.sources.unpacking import PassedOver, Source
+from sgfscan.formats.format import Piece
+from sgfscan.formats.reader import FORMATS, recognise
+from sgfscan.games.options import make_options
+from sgfscan.games.problems import Skipped, UnusableRecord
+from sgfscan.games.record import signature
+from sgfscan.sources.unpacker import PassedOver, Source
 from tests.support.reading import codes, moves
 
 

@@ -1,8 +1,8 @@
 """What the inputs hold, without a scan around it."""
 
-from sgfscan.common.problems import Skipped
-from sgfscan.records.piece import Piece
-from sgfscan.records.reader import cut_file, list_files
+from sgfscan.formats.format import Piece
+from sgfscan.formats.reader import cut_file, list_files
+from sgfscan.games.problems import Skipped
 from sgfscan.sources.inputs import resolve_inputs
 
 

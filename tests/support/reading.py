@@ -2,12 +2,12 @@
 
 from string import ascii_letters
 
-from sgfscan.common.problems import Skipped
-from sgfscan.notation.steps import IS_MOVE, NOWHERE
-from sgfscan.options import make_options
-from sgfscan.records.reader import read_piece
-from sgfscan.records.sgf.cutting import cut_games
-from sgfscan.records.signature import signature
+from sgfscan.formats.reader import read_piece
+from sgfscan.formats.sgf_collection import cut_games
+from sgfscan.games.options import make_options
+from sgfscan.games.problems import Skipped
+from sgfscan.games.record import signature
+from sgfscan.games.steps import IS_MOVE, NOWHERE
 
 
 def read(content, **options):

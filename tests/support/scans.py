@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 import sgfscan
 from sgfscan.cli import main
-from sgfscan.tables.reading import Report
+from sgfscan.reports.report import Report
 
 
 def write(name, content):
@@ -52,7 +52,7 @@ def run(*arguments, input=None):
 
 def command(*arguments, prelude=""):
     """A command line for a real process with small shards, which runs `prelude` first."""
-    program = "from sgfscan.pipeline import sharding; sharding.SHARD_SIZE = 3000\n"
+    program = "from sgfscan.scanning import jobs; jobs.SHARD_SIZE = 3000\n"
     program += f"{prelude}\nfrom sgfscan.cli import main; main()"
     return [sys.executable, "-c", program, *map(str, arguments)]
 

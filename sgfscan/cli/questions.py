@@ -1,0 +1,222 @@
+"""The commands that ask a report something: `stats`, `query` and `find`."""
+
+import sys
+from typing import Any
+
+import click
+
+from sgfscan.cli.options import Command, answer_file, answer_options, filter_options, print_notes
+from sgfscan.games.events import EVENT_KINDS
+from sgfscan.games.text import counted, flag_of
+
+
+@click.command(cls=Command)
+@click.argument("outs", metavar="OUT...", nargs=-1, required=True)
+@click.option(
+    "--by",
+    metavar="KEY",
+    multiple=True,
+    help="One row for each size, year, decade, handicap, event, server, rules, folder, report, "
+    "phase or opening; or, per side, color, rank, player, opponent, role or outcome; or for each "
+    "value of SQL on games, like 'year >= 2016'. Repeatable.",
+)
+@click.option("--against", metavar="VALUE", help="Add each figure's difference from this row.")
+@click.option(
+    "--columns",
+    metavar="NAME,...",
+    multiple=True,
+    help="Only these figures, or all. By default a table has the main ones, and a file has all.",
+)
+@answer_options
+@click.option(
+    "--distribution",
+    type=click.Choice(["liberties", "sizes"]),
+    help="Show how groups' liberty counts or sizes are distributed instead.",
+)
+@click.option("--phase-moves", type=int, metavar="N", help="Moves in a phase. Default: 50.")
+@click.option("--min-games", type=int, metavar="N", help="Leave out rows with fewer games.")
+@click.option(
+    "--game-type",
+    type=click.Choice(["go", "inarow"]),
+    help="Default: go, unless there is no Go game.",
+)
+@filter_options
+def stats(
+    outs: tuple[str, ...],
+    by: tuple[str, ...],
+    columns: tuple[str, ...],
+    format: str | None,
+    path: str | None,
+    distribution: str | None,
+    **options: Any,
+) -> None:
+    """Print atari statistics, or five-in-a-row results, from reports.
+
+    \b
+    Examples:
+      sgfscan stats out --by size --by phase
+      sgfscan stats out --by "year >= 2016" --against false --handicap 0
+      sgfscan stats out --player NAME --by role --against opponent
+      sgfscan stats out --by rank --skip-duplicates --min-games 30 -o ranks.csv
+    """
+    from sgfscan.exports.figures import print_figures, with_columns
+    from sgfscan.exports.rows import print_rows, write_rows
+    from sgfscan.questions.stats import answer_distribution, answer_stats, open_corpus
+
+    names = ("against", "phase_moves", "min_games", "game_type")
+    given = {name: value for name in names if (value := options.pop(name)) is not None}
+    if distribution and given:
+        raise click.UsageError(f"{flag_of(min(given))} does not go with --distribution")
+    game_type = "go" if distribution else given.pop("game_type", None)
+    with open_corpus(outs, game_type, **options) as corpus:
+        output = answer_file(format, path, corpus.reports)
+        if distribution:
+            answer = answer_distribution(corpus, distribution, by)
+        else:
+            answer = answer_stats(corpus, by, **given)
+        rows = with_columns(answer.rows, answer.keys, columns) if columns else answer.rows
+        if output is not None:
+            answer.notes.append(f"Wrote {counted(write_rows(rows, output), 'row')} to {path}.")
+        elif format in ("csv", "json"):
+            print_rows(rows, format)
+        elif print_figures(rows, answer.keys, show_all=bool(columns)):
+            answer.notes.append("For other figures, give --columns NAME,... or --columns all.")
+    print_notes(answer.notes)
+
+
+@click.command(cls=Command)
+@click.argument("outs", metavar="OUT...", nargs=-1, required=True)
+@click.argument("sql")
+@answer_options
+@filter_options
+def query(
+    outs: tuple[str, ...],
+    sql: str,
+    format: str | None,
+    path: str | None,
+    allow_unfinished: bool,
+    **filters: Any,
+) -> None:
+    """Ask reports a question in SQL.
+
+    The SQL is DuckDB's; give - to read it from standard input. Each table has the columns
+    report, source and game to join on. "DESCRIBE ataris" lists a table's other columns.
+
+    \b
+    Tables:
+      games      each game, with its players, result and date
+      positions  each position of a Go game, with its move
+      groups     each group, for as long as its stones and liberties stay the same
+      ataris     each atari, from its start to its end
+      events     ladders, chases, ko fights, snapbacks and double ataris
+      stones     each stone that the scan was asked about
+      boards     each position as a matrix, if the scan wrote them
+      verdicts   the result on the board of each five-in-a-row game
+      threats    each position of a five-in-a-row game
+      problems   what the scan skipped or mended
+
+    \b
+    Examples:
+      sgfscan query out "SELECT outcome, count(*) FROM ataris GROUP BY ALL"
+      sgfscan query out "FROM events WHERE kind = 'ladder'" --years 2017 -o ladders.csv
+    """
+    from sgfscan.exports.rows import print_rows, write_rows
+    from sgfscan.formats.encoding import typed_text
+    from sgfscan.questions.corpus import Corpus, open_reports
+    from sgfscan.questions.query import ask
+    from sgfscan.reports.filters import Filters
+
+    if sql == "-":
+        sql = typed_text(sys.stdin.buffer.read())
+    with Corpus(open_reports(outs, allow_unfinished), Filters(**filters)) as corpus:
+        output = answer_file(format, path, corpus.reports)
+        if output is None:
+            print_rows(ask(corpus, sql), format or "table")
+        else:
+            count = write_rows(ask(corpus, sql), output)
+            print_notes([f"Wrote {counted(count, 'row')} to {path}."])
+        print_notes(corpus.notes(sql))
+
+
+_PRINTED_HITS = 10
+
+
+@click.command(cls=Command)
+@click.argument("outs", metavar="OUT...", nargs=-1, required=True)
+@click.option("--event", metavar="KIND", help=f"One of {', '.join(EVENT_KINDS)}; longest first.")
+@click.option(
+    "--atari", metavar="CONDITION", help="SQL on the columns of ataris; largest groups first."
+)
+@click.option("--pattern", metavar="FILE", help="A diagram as text, or - for standard input.")
+@click.option("--position", metavar="FILE", help="The whole board of a record or a stored matrix.")
+@click.option("--sql", metavar="QUERY", help="Any query that gives source, game and node.")
+@click.option("--fixed-color", is_flag=True, help="Do not also try the colours swapped.")
+@click.option("--game", type=int, metavar="N", help="Which game of --position, from 0.")
+@click.option("--move", type=int, metavar="N", help="After which move of it. Default: the last.")
+@click.option(
+    "--limit",
+    type=int,
+    metavar="N",
+    help="At most this many hits. Default: 10 printed, 60 on a sheet, and all in other files.",
+)
+@click.option(
+    "-o",
+    "--out",
+    "path",
+    metavar="FILE",
+    help="Write the hits as .csv, .parquet or .json, as .sgf problems or an .html sheet; "
+    "or draw a pattern's summary as .svg or .png.",
+)
+@click.option(
+    "--game-type",
+    type=click.Choice(["go", "inarow"]),
+    help="Which games a pattern is sought in. Default: go, unless there is no Go game.",
+)
+@click.option(
+    "-j", "--jobs", type=int, metavar="N", help="Threads for a pattern. Default: the usable cores."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Search on the Dask cluster at this address.")
+@filter_options
+def find(
+    outs: tuple[str, ...], limit: int | None, path: str | None, allow_unfinished: bool, **given: Any
+) -> None:
+    """Find positions in reports, by event, atari, pattern, whole board or SQL.
+
+    A pattern is tried in all eight orientations and both colourings. It has X and O for stones,
+    . for empty, ? for anything, x and o for that colour or empty, and | and - for edges:
+
+    \b
+      +----------
+      | . . . . .
+      | . . . . .
+      | . . O . .
+      | . . . X .
+
+    \b
+    Examples:
+      sgfscan find out --event ladder -o ladders.html
+      sgfscan find out --atari "stone_count >= 5 AND NOT trapped" --limit 20 -o problems.sgf
+      sgfscan find out --pattern corner.txt --years 2016-
+      sgfscan find out --position game.sgf --move 12
+    """
+    from dataclasses import fields
+
+    from sgfscan.exports.rows import print_rows
+    from sgfscan.questions.corpus import open_reports
+    from sgfscan.reports.filters import Filters
+    from sgfscan.search import Wanted, hit_file, open_search
+
+    wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
+    reports = open_reports(outs, allow_unfinished)
+    file = hit_file(wanted, path, limit, reports)
+    with open_search(reports, wanted, Filters(**given)) as search:
+        if file:
+            written = file.write(search, search.reader(file.limit(limit)))
+            print_notes([search.headline(), written])
+        else:
+            hits = search.reader(_PRINTED_HITS if limit is None else limit).read_all()
+            click.echo("\n".join(search.summary_lines()))
+            if hits:
+                click.echo(f"\nThe first {len(hits):,}:" if len(hits) < search.hit_count else "")
+                print_rows(hits.select(search.printed_columns()))
+        print_notes(search.notes())

@@ -1,1 +1,0 @@
-"""What every layer shares: limits, problems, and text that is safe to show."""

@@ -1,0 +1,1 @@
+"""Boards as text, SVG and PNG; the viewer; and sheets of diagrams."""

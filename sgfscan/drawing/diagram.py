@@ -1,0 +1,251 @@
+"""A board with marks on it: what the terminal and SVG both draw."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgfscan.games.points import point_label
+from sgfscan.games.record import Array
+from sgfscan.games.rulesets import RuleSet
+from sgfscan.liberties import LibertyCheck, check_stone
+
+Cell = tuple[int, int]
+
+# A crop leaves this many lines around what it must hold, and is at least so many lines wide.
+_CROP_MARGIN, _LEAST_CROP = 2, 9
+
+
+class Mark(Enum):
+    """Each value is the mark's entry in a legend."""
+
+    ATARI = "in atari"
+    NO_LIBERTIES = "no liberties"
+    GROUP = "selected group"
+    LIBERTY = "its liberties"
+    CAPTURED = "captured"
+    WINNING_LINE = "winning line"
+    BLACK_WINS = "Black wins here"
+    WHITE_WINS = "White wins here"
+    STRAIGHT_FOUR = "makes a straight four"
+    FORBIDDEN = "forbidden"
+    BLACK_WINS_FORBIDDEN = "Black wins here, and White may not block"
+    WHITE_WINS_FORBIDDEN = "White wins here, and Black may not block"
+    ANYTHING = "anything"
+    BLACK_OR_EMPTY = "black or empty"
+    WHITE_OR_EMPTY = "white or empty"
+
+
+class Area(NamedTuple):
+    rows: range
+    columns: range
+
+    def holds(self, cell: Sequence[int]) -> bool:
+        return cell[0] in self.rows and cell[1] in self.columns
+
+
+@dataclass
+class Diagram:
+    """A board and all that is to be drawn on and below it."""
+
+    # The 0/1/2 matrix.
+    board: Array
+    game_type: str = "go"
+    last_move: Cell | None = None
+    marks: dict[Cell, Mark] = field(default_factory=dict)
+    title: str = ""
+    # Facts that the marks alone cannot show.
+    captions: list[str] = field(default_factory=list)
+    # Letters or move numbers. A label takes the place of a mark on its point.
+    labels: dict[Cell, str] = field(default_factory=dict)
+    # Labelled points that must catch the eye, such as a problem's answers.
+    stressed: Sequence[Cell] = ()
+    cropped_to: Area | None = None
+    # A pattern may lie anywhere, so it has no coordinates or star points.
+    is_pattern: bool = False
+    # Five-in-a-row only.
+    rules: RuleSet | None = None
+
+    @property
+    def area(self) -> Area:
+        """The points that are drawn."""
+        return self.cropped_to or Area(*map(range, self.board.shape))
+
+    def crop(self, cells: Iterable[Sequence[int]]) -> None:
+        """Draw only the part of the board around these points. With none, draw all of it."""
+        area = area_around(cells, *self.board.shape)
+        self.cropped_to = None if tuple(map(len, area)) == self.board.shape else area
+
+    def shown_marks(self) -> dict[Cell, Mark]:
+        area = self.area
+        return {c: m for c, m in self.marks.items() if area.holds(c) and c not in self.labels}
+
+    def shown_last_move(self) -> Cell | None:
+        return self.last_move if self.last_move and self.area.holds(self.last_move) else None
+
+    def legend(self) -> list[Mark]:
+        shown = self.shown_marks().values()
+        return [mark for mark in Mark if mark in shown]
+
+
+def area_around(cells: Iterable[Sequence[int]], height: int, width: int) -> Area:
+    points = list(cells)
+    if not points:
+        return Area(range(height), range(width))
+    rows, columns = zip(*points, strict=True)
+    return Area(_lines_around(rows, height), _lines_around(columns, width))
+
+
+def _lines_around(lines: Sequence[int], size: int) -> range:
+    start, end = int(min(lines)) - _CROP_MARGIN, int(max(lines)) + 1 + _CROP_MARGIN
+    lacking = max(_LEAST_CROP - (end - start), 0)
+    start, end = start - lacking // 2, end + (lacking + 1) // 2
+    start, end = min(start, size - _LEAST_CROP), max(end, _LEAST_CROP)
+    # An edge that is near decides fights, so it is taken in.
+    return range(0 if start <= 1 else start, size if end >= size - 1 else end)
+
+
+def pattern_diagram(
+    rows: Sequence[str], edges: Collection[str], labels: Mapping[Cell, str]
+) -> Diagram:
+    """`rows` are made of `XO.?xo`, and `edges` are among top, bottom, left and right."""
+    # The board goes on, unseen, for one line past each side that is not an edge.
+    top, bottom, left, right = (int(s not in edges) for s in ("top", "bottom", "left", "right"))
+    height, width = len(rows), len(rows[0])
+    board = np.zeros((top + height + bottom, left + width + right), np.int8)
+    area = Area(range(top, top + height), range(left, left + width))
+    diagram = Diagram(board, cropped_to=area, is_pattern=True)
+    wildcards = {"?": Mark.ANYTHING, "x": Mark.BLACK_OR_EMPTY, "o": Mark.WHITE_OR_EMPTY}
+    for row, symbols in enumerate(rows, top):
+        for column, symbol in enumerate(symbols, left):
+            board[row, column] = {"X": 1, "O": 2}.get(symbol, 0)
+            if symbol in wildcards:
+                diagram.marks[row, column] = wildcards[symbol]
+    diagram.labels = {(top + row, left + column): text for (row, column), text in labels.items()}
+    return diagram
+
+
+def star_points(height: int, width: int) -> list[Cell]:
+    """The points that a board of this size marks with a dot."""
+
+    def lines(size: int) -> list[int]:
+        edge = 3 if size >= 12 else 2
+        middle = [size // 2] if size % 2 and size >= 15 else []
+        return [edge, *middle, size - 1 - edge] if size >= 8 else []
+
+    centre = (
+        [(height // 2, width // 2)] if height % 2 and width % 2 and min(height, width) >= 9 else []
+    )
+    return sorted({*((row, column) for row in lines(height) for column in lines(width)), *centre})
+
+
+# What to mark and say about a position.
+
+COLOR_NAMES = {1: "Black", 2: "White"}
+
+# Later ones win where a point has several.
+_THREATS = {
+    "black_straight_four_cells": (Mark.STRAIGHT_FOUR, "Black makes a straight four at"),
+    "white_straight_four_cells": (Mark.STRAIGHT_FOUR, "White makes a straight four at"),
+    "forbidden_cells": (Mark.FORBIDDEN, "Forbidden:"),
+    "black_winning_cells": (Mark.BLACK_WINS, "Black wins at"),
+    "white_winning_cells": (Mark.WHITE_WINS, "White wins at"),
+}
+_ALSO_FORBIDDEN = {
+    Mark.BLACK_WINS: Mark.BLACK_WINS_FORBIDDEN,
+    Mark.WHITE_WINS: Mark.WHITE_WINS_FORBIDDEN,
+}
+
+
+def focus(diagram: Diagram) -> list[Sequence[int]]:
+    """What a crop should hold when no stone is selected."""
+    stones = np.argwhere(diagram.board).tolist()
+    rows, columns = area_around(stones, *diagram.board.shape)
+    # A problem in one corner, or a five-in-a-row game, is one fight and is shown whole.
+    is_one_fight = diagram.game_type != "go" or 2 * len(rows) * len(columns) <= diagram.board.size
+    if is_one_fight or diagram.last_move is None:
+        return list(stones)
+    return [diagram.last_move, *weak_stones_at(diagram.board, diagram.last_move, most_liberties=1)]
+
+
+def weak_stones_at(board: Array, cell: Cell, most_liberties: int) -> list[Cell]:
+    """The stones of the groups on or next to a point that have at most so many liberties."""
+    checks = [
+        check_stone(board.tolist(), row, column)
+        for row, column in np.argwhere(board).tolist()
+        if abs(row - cell[0]) + abs(column - cell[1]) <= 1
+    ]
+    weak = [check for check in checks if check["libertyCount"] <= most_liberties]
+    return [(row, column) for check in weak for row, column in check["connectedGroupCells"]]
+
+
+def mark_ataris(diagram: Diagram) -> None:
+    """Mark and caption every group in sight that has one liberty or none."""
+    board = diagram.board.tolist()
+    checked: set[tuple[int, ...]] = set()
+    for row, column in np.argwhere(diagram.board).tolist():
+        if (row, column) in checked or not diagram.area.holds((row, column)):
+            continue
+        check = check_stone(board, row, column)
+        cells, color = check["connectedGroupCells"], COLOR_NAMES[board[row][column]]
+        checked.update(map(tuple, cells))
+        if check["inAtari"]:
+            _mark(diagram, cells, Mark.ATARI)
+            liberty = point_labels(diagram, check["distinctLibertyCells"])
+            diagram.captions.append(
+                f"{color} {point_labels(diagram, cells)}: in atari, last liberty {liberty}"
+            )
+        elif check["noLibertiesCaptureCandidate"]:
+            _mark(diagram, cells, Mark.NO_LIBERTIES)
+            diagram.captions.append(f"{color} {point_labels(diagram, cells)}: no liberties")
+
+
+def mark_check(diagram: Diagram, check: LibertyCheck, with_answer: bool = True) -> None:
+    """Mark a checked group; and `with_answer`, its liberties and the check's fields."""
+    if not with_answer:
+        _mark(diagram, check["connectedGroupCells"], Mark.GROUP)
+        return
+    for name, mark in (("connectedGroupCells", Mark.GROUP), ("distinctLibertyCells", Mark.LIBERTY)):
+        cells = check[name]  # type: ignore[literal-required]
+        _mark(diagram, cells, mark)
+        diagram.captions.append(
+            f"{name}: {cells}" + f" ({point_labels(diagram, cells)})" * bool(cells)
+        )
+    diagram.captions += [f"{name}: {str(value).lower()}" for name, value in list(check.items())[2:]]
+
+
+def mark_threats(
+    diagram: Diagram, threats: Mapping[str, Any], verdict: Mapping[str, Any] | None
+) -> None:
+    """`verdict` is the game's, if the board had decided it by this position."""
+    for column, (mark, text) in _THREATS.items():
+        cells = threats[column]
+        if mark is Mark.FORBIDDEN and diagram.rules and diagram.rules.gravity:
+            # That no stone can hang in the air goes without saying.
+            continue
+        if cells:
+            barred = [cell for cell in cells if diagram.marks.get(tuple(cell)) is Mark.FORBIDDEN]
+            _mark(diagram, cells, mark)
+            _mark(diagram, barred, _ALSO_FORBIDDEN.get(mark, mark))
+            diagram.captions.append(f"{text} {point_labels(diagram, cells)}")
+    if verdict is None:
+        diagram.captions.insert(0, f"{COLOR_NAMES[threats['to_move']]} to move")
+        return
+    _mark(
+        diagram, [c for c in verdict["winning_cells"] if diagram.board[tuple(c)]], Mark.WINNING_LINE
+    )
+    winner = COLOR_NAMES.get(verdict["board_winner"], "Neither side")
+    reason = verdict["reason"].replace("_", " ")
+    diagram.captions.insert(0, f"{winner} won at move {verdict['move_number']} ({reason})")
+
+
+def _mark(diagram: Diagram, cells: Iterable[Sequence[int]], mark: Mark) -> None:
+    for row, column in cells:
+        diagram.marks[row, column] = mark
+
+
+def point_labels(diagram: Diagram, cells: Iterable[Sequence[int]]) -> str:
+    """The points as a player names them, like `Q16 D4`."""
+    return " ".join(point_label(r, c, len(diagram.board), diagram.game_type) for r, c in cells)

@@ -1,1 +1,0 @@
-"""Writing games as clean SGF."""

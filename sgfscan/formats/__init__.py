@@ -1,0 +1,1 @@
+"""From bytes to games, with a module for each format."""

@@ -1,0 +1,68 @@
+"""Boards in JSON or JSON Lines: objects with a `goBoard`, or bare matrices."""
+
+import re
+from functools import partial
+
+from sgfscan.errors import InputError
+from sgfscan.formats.boards import (
+    StoredBoard,
+    board_field,
+    looks_like_board,
+    read_board,
+    rows_in_brackets,
+    side_of_flat_board,
+)
+from sgfscan.formats.format import Format, Piece
+from sgfscan.formats.json_values import cut_json
+from sgfscan.formats.ogs import is_ogs_game, read_ogs
+from sgfscan.formats.text import decode
+from sgfscan.games.matrices import parse_json
+from sgfscan.games.options import Options
+from sgfscan.games.problems import UnusableRecord
+from sgfscan.games.record import Record
+
+_BOARD_FIELD = re.compile(rb'"go_?board"\s*:\s*"?\[', re.I)
+# NumPy prints a matrix without commas, which makes it a grid and no JSON.
+_BARE_MATRIX = re.compile(rb"(?:\[\s*){2,3}[-0-9.]+\s*[,\]][-0-9.,\s\[\]]*")
+
+
+def _recognises(head: bytes) -> bool:
+    if not _BARE_MATRIX.fullmatch(head):
+        return head.startswith((b"{", b"[")) and _BOARD_FIELD.search(head) is not None
+    rows = rows_in_brackets(re.split(r"(?<=\])\s*\]", head.decode(), maxsplit=1)[0])
+    return looks_like_board(rows[:1] if rows and side_of_flat_board(len(rows[0])) else rows)
+
+
+def _resembles(head: bytes) -> bool:
+    return re.match(rb'[\[\s]*\{\s*"|(?:\[\s*){2,3}[-0-9.]+\s*[,\]]', head) is not None
+
+
+def _read(piece: Piece, options: Options, all_branches: bool) -> Record:
+    text = decode(piece.content, piece.marked_encoding, options.encoding)
+    try:
+        value = parse_json(text.text)
+    except InputError as error:
+        raise UnusableRecord("bad_board", f"{error}; skipped") from None
+    if isinstance(value, list):
+        board = StoredBoard(value)
+    elif isinstance(value, dict) and (name := board_field(value)):
+        if isinstance(value[name], dict):
+            message = f"{name} is an object, not a matrix; in pandas, save with orient='records'"
+            raise UnusableRecord("bad_board", f"{message}; skipped")
+        board = StoredBoard(value.pop(name), value, text.problems)
+    elif is_ogs_game(value):
+        return read_ogs(piece, options, all_branches)
+    else:
+        message = "expected a matrix, an object with a goBoard, or an OGS game; skipped"
+        raise UnusableRecord("bad_board", message)
+    return read_board(piece._replace(content=board), options)
+
+
+JSON = Format(
+    "json",
+    _recognises,
+    partial(cut_json, "json"),
+    _read,
+    shared_extensions=(".json", ".jsonl", ".ndjson"),
+    resembles=_resembles,
+)

@@ -1,0 +1,231 @@
+"""Read one game of SGF: decode it, mend it if need be, parse it, and type what it says."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sgfscan.formats import sgf_grammar
+from sgfscan.formats.encoding import Decoded, decode_game
+from sgfscan.formats.format import Format, Item, Piece
+from sgfscan.formats.game_info import (
+    GameType,
+    Properties,
+    gather_properties,
+    read_game_type,
+    read_info,
+)
+from sgfscan.formats.sgf_collection import cut_games
+from sgfscan.formats.sgf_grammar import Node, match_plain_game, parse_in_bulk, plain_steps
+from sgfscan.formats.sgf_nodes import TreeBuilder, line_steps
+from sgfscan.formats.sgf_repair import mend
+from sgfscan.formats.sgf_syntax import StrictWalker
+from sgfscan.games.options import Options
+from sgfscan.games.problems import Problem, UnusableRecord, add_capped, excerpt
+from sgfscan.games.record import Record, Tree
+from sgfscan.games.steps import BLACK, COLOR_SHIFT, IS_MOVE, NOWHERE, POINT_MASK, WHITE
+from sgfscan.sources.unpacker import Source
+
+_COLORS = {b"B": BLACK, b"1": BLACK, b"W": WHITE, b"2": WHITE}
+
+
+class _Game(NamedTuple):
+    properties: Properties
+    kind: GameType
+    tree: Tree
+    # Those that sgfmill parsed, from the root on.
+    nodes: list[Node]
+    problems: list[Problem]
+
+
+def read_sgf(piece: Piece, options: Options, all_branches: bool) -> Record:
+    decoded = decode_game(piece.content, piece.marked_encoding, options.encoding)
+    tail = _plain_tail(piece, decoded)
+    game = _read_plain(decoded.utf8, tail, options) if tail else None
+    if game is None:
+        is_sound = bool(tail) or (decoded.same_syntax and not piece.needs_mending)
+        game = _read_any(decoded.utf8, is_sound, options, all_branches)
+
+    kind, tree = game.kind, game.tree
+    problems = [*piece.problems, *decoded.problems, *game.problems]
+    info = read_info(game.properties, problems)
+    info.encoding = decoded.encoding
+    record = Record(piece.source, piece.game, kind.height, kind.width, tree, info, problems)
+    record.rules, record.overridden = kind.rules, kind.overridden
+    record.to_move = _sides_to_move(game.nodes)
+    if kind.rules is None and (info.handicap or 0) >= 2 and not _has_handicap_stones(tree):
+        message = f"HA is {info.handicap}, but the record has no stones for it; none were added"
+        problems.append(Problem("missing_handicap", message))
+    return record
+
+
+def all_nodes(piece: Piece, options: Options) -> list[Node]:
+    """Every node in file order, as `read_sgf` numbers them, with its raw values in UTF-8."""
+    decoded = decode_game(piece.content, piece.marked_encoding, options.encoding)
+    parsed = sgf_grammar.parse(_as_valid_sgf(decoded.utf8)[0])
+    return [node for _, nodes in sgf_grammar.sequences(parsed) for node in nodes]
+
+
+def _plain_tail(piece: Piece, decoded: Decoded) -> int:
+    """How many bytes at the end of the decoded text are plain moves."""
+    tail = piece.plain_tail
+    if decoded.same_syntax and (not tail or decoded.utf8.endswith(piece.content[-tail:])):
+        return tail
+    game = match_plain_game(decoded.utf8, 0)
+    return game.tail if game and game.end == len(decoded.utf8) else 0
+
+
+def _read_plain(text: bytes, tail: int, options: Options) -> _Game | None:
+    header = sgf_grammar.parse(text[:-tail] + b")").sequence
+    properties = gather_properties(header)
+    kind = read_game_type(properties, header, options.rules)
+    moves = plain_steps(text[-tail:], kind.height, kind.width)
+    if moves is None:
+        return None
+    first_steps, faults = line_steps(header, kind.height, kind.width, kind.rules is not None)
+    steps = np.concatenate((first_steps, moves))
+    count = len(header) + len(moves)
+    problems = [*kind.problems, *faults, *second_root(header)]
+    return _Game(properties, kind, Tree(steps, count, count, len(steps)), header, problems)
+
+
+def _read_any(text: bytes, is_sound: bool, options: Options, all_branches: bool) -> _Game:
+    """A sound text is known to be valid, with no odd value."""
+    text, problems = (text, []) if is_sound else _as_valid_sgf(text)
+    parsed = parse_in_bulk(text)
+    main_line = sgf_grammar.main_line(parsed)
+    if problems and not any(main_line):
+        raise UnusableRecord("bad_syntax", "the game breaks off before its first property; skipped")
+
+    properties = gather_properties(main_line)
+    kind = read_game_type(properties, main_line, options.rules)
+    every_sequence = list(sgf_grammar.sequences(parsed))
+    sequences = every_sequence if all_branches else [(-1, main_line)]
+    builder = TreeBuilder(kind.height, kind.width, five_in_a_row=kind.rules is not None)
+    tree = builder.build(sequences)
+    problems += [*kind.problems, *builder.problems, *second_root(main_line)]
+    problems += several_games(every_sequence, len(main_line))
+    if not is_sound:
+        problems += swallowed_properties(main_line)
+    nodes = [node for _, nodes in sequences for node in nodes]
+    return _Game(properties, kind, tree, nodes, problems)
+
+
+def _as_valid_sgf(text: bytes) -> tuple[bytes, list[Problem]]:
+    sgf_grammar.check_size(text)
+    valid = StrictWalker(text).valid_game(0)
+    return (text, []) if valid and not text[valid.end :].strip() else mend(text)
+
+
+def _sides_to_move(nodes: list[Node]) -> dict[int, int]:
+    return {
+        number: color
+        for number, node in enumerate(nodes)
+        if "PL" in node and (color := _COLORS.get(node["PL"][0].strip()[:1].upper()))
+    }
+
+
+def _has_handicap_stones(tree: Tree) -> bool:
+    """Whether Black has a setup stone, or two moves, before White's first stone is played."""
+    moves = 0
+    for step in tree.steps.data[: tree.main_line_steps]:
+        if step & POINT_MASK == NOWHERE:
+            continue
+        color, is_move = step >> COLOR_SHIFT & 3, step & IS_MOVE
+        if is_move and color == WHITE:
+            return False
+        if color == BLACK:
+            moves += 1
+            if moves == 2 or not is_move:
+                return True
+    return False
+
+
+# Warnings about valid SGF that may not say what its writer meant. They change no board.
+
+# How a value ends if it lost its `]`, or escaped it by mistake, and ran on through the next one.
+_SWALLOWED = re.compile(
+    rb"""(?: (?P<game> [\r\n]\(\s*;\s*(?:GM|FF|SZ|CA|AP|PB|PW|EV|AB|AW)\[[^\[\]]* )
+           | (?:;|\\\])\s* (?P<color>[BW])\[[a-z]{0,2}
+           | (?P<board> SZ\[[0-9:]+ | A[BW]\[[a-z]{2} )
+           | (?P<info> (?:P[BW]|[BW]R|KM|HA|DT|RE)\[[^\[\]]+ )
+    )\Z""",
+    re.VERBOSE,
+)
+_COMMENTS = ("C", "GC", "N")
+_OF_ONE_GAME = frozenset({"PB", "PW", "DT", "EV", "RE", "RO", "GM", "SZ"})
+
+
+def swallowed_properties(main_line: list[Node]) -> list[Problem]:
+    """Values that end in the front of a property which the game seems to lack."""
+    problems: list[Problem] = []
+    for number, node in enumerate(main_line):
+        for name, match in _odd_endings(node):
+            if len(node[name]) > 1 and match["color"]:
+                # A stray `[` has made a further value of the next node.
+                is_missed = True
+            elif match["color"]:
+                # Unless the colours around it leave room for that move, it is only a quotation.
+                neighbours = main_line[number : number + 2]
+                is_missed = all(match["color"].decode() not in n for n in neighbours)
+            else:
+                is_missed = bool(match["game"]) or name not in _COMMENTS
+            if is_missed:
+                code = "bad_game_info" if match["info"] else "doubtful_syntax"
+                ending = excerpt(match[0].strip())
+                message = f"{name} ends in {ending}, as if it had lost its ']'; read as written"
+                add_capped(problems, Problem(code, message, number))
+    return problems
+
+
+def _odd_endings(node: Node) -> Iterator[tuple[str, re.Match[bytes]]]:
+    for name, values in node.items():
+        for value in values:
+            if b"[" in value and (match := _SWALLOWED.search(value[-200:])):
+                yield name, match
+
+
+def several_games(sequences: list[tuple[int, list[Node]]], main_line_nodes: int) -> list[Problem]:
+    """SGF lets each variation be a game with its own players and result."""
+    others, number = 0, 0
+    for _, nodes in sequences:
+        if number >= main_line_nodes:
+            others += any(not _OF_ONE_GAME.isdisjoint(node) for node in nodes)
+        number += len(nodes)
+    if not others:
+        return []
+    message = f"the tree holds {others + 1} games as variations; only the first was read as a game"
+    return [Problem("several_games", message)]
+
+
+def second_root(main_line: list[Node]) -> list[Problem]:
+    """A game that is cut short takes in the next ones, if a later one has a `)` too many."""
+    has_moves = False
+    for number, node in enumerate(main_line):
+        if has_moves and "SZ" in node and ("GM" in node or "FF" in node):
+            message = "another game's header stands among the moves; read as written, as one game"
+            return [Problem("doubtful_syntax", message, number)]
+        has_moves = has_moves or "B" in node or "W" in node
+    return []
+
+
+# SGF. Its cutting, mending and parsing are large enough to have the folder `records/sgf`.
+
+# `(;GM[`, or Cyberoro's `(TE[`. Text that merely quotes a game has something else first.
+_OPENING = re.compile(rb"\(\s*(?:;[\s;]*[A-Z][A-Za-z]{0,20}|[A-Z]{2})\s*\[")
+
+
+def _recognises(head: bytes) -> bool:
+    return _OPENING.match(head) is not None
+
+
+def _resembles(head: bytes) -> bool:
+    return _OPENING.search(head) is not None
+
+
+def _cut(source: Source, encoding: str | None) -> Iterator[Item]:
+    return cut_games(source.name, source.chunks, encoding)
+
+
+SGF = Format("sgf", _recognises, _cut, read_sgf, extensions=(".sgf", ".sgfs"), resembles=_resembles)

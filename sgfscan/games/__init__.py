@@ -1,0 +1,1 @@
+"""What a game is: points, matrices, steps, records, patterns and problems."""

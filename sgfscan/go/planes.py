@@ -1,0 +1,217 @@
+"""Training planes: what each shows, and the kernels that fill them in."""
+
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from sgfscan.errors import InputError
+from sgfscan.games.record import Array
+from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
+from sgfscan.go import board as go
+from sgfscan.go.batch import unpack_step
+from sgfscan.go.compiler import Struct, inlined, kernel, struct
+from sgfscan.go.ladders import FAILS, WORKS, any_works, list_defences, start_reading
+from sgfscan.go.scratch import clear_scratch, count_liberties
+
+DEFAULT_PLANES = "stones,liberties,ko,history:4,color"
+MAX_HISTORY = 256
+
+# The bits of the one byte that describes a point. A group of n liberties has LIBERTIES + n - 1.
+PLAYER, OPPONENT, LIBERTIES, KO, LADDER = 0, 1, 2, 6, 7
+
+
+class Shows(IntEnum):
+    """The kinds of plane."""
+
+    BIT = 0
+    EARLIER_MOVE = 1
+    BLACK_TO_PLAY = 2
+
+
+class Plane(NamedTuple):
+    """One plane of an example."""
+
+    name: str
+    shows: Shows
+    # Which bit, or how many moves back.
+    number: int = 0
+
+
+_FIXED = {
+    "stones": [
+        Plane("player_stones", Shows.BIT, PLAYER),
+        Plane("opponent_stones", Shows.BIT, OPPONENT),
+    ],
+    "liberties": [
+        Plane(f"liberties_{count}", Shows.BIT, LIBERTIES + index)
+        for index, count in enumerate(["1", "2", "3", "4_or_more"])
+    ],
+    "ko": [Plane("ko", Shows.BIT, KO)],
+    "ladders": [Plane("ladders", Shows.BIT, LADDER)],
+    "color": [Plane("color", Shows.BLACK_TO_PLAY)],
+}
+_CHOICES = f"choose from {', '.join(_FIXED)} and history:N"
+
+
+def parse_planes(named: str | Iterable[str] | None) -> list[Plane]:
+    """The planes in the order that they were named."""
+    named = DEFAULT_PLANES if named is None else named
+    text = named if isinstance(named, str) else ",".join(map(str, named))
+    names = re.sub(r"\s*:\s*", ":", text).replace(",", " ").lower().split()
+    if not names:
+        raise InputError(f"--planes: no plane is named; {_CHOICES}")
+    kinds = [name.partition(":")[0] for name in names]
+    planes = [plane for name in names for plane in _planes_of(name)]
+    if repeated := [kind for kind in kinds if kinds.count(kind) > 1]:
+        raise InputError(f"--planes: {repeated[0]} is named twice")
+    return planes
+
+
+def _planes_of(name: str) -> list[Plane]:
+    if name in _FIXED:
+        return _FIXED[name]
+    kind, _, count = name.partition(":")
+    if kind != "history":
+        raise InputError(f"--planes: there is no plane {name!r}; {_CHOICES}")
+    if not re.fullmatch("[0-9]{1,3}", count) or not 1 <= int(count) <= MAX_HISTORY:
+        raise InputError(f"--planes: history needs 1 to {MAX_HISTORY} moves, as in history:4")
+    return [Plane(f"history_{back}", Shows.EARLIER_MOVE, back) for back in range(1, int(count) + 1)]
+
+
+# The kernels that describe the board before each move, and spread that out into planes.
+#
+# A description has one byte for each point, with the bits above. It is a twelfth of the
+# size of the default planes, so it is what waits in the shuffle buffer.
+
+# `game` indexes the games at hand, and `step` their steps. `number` counts a game's moves from 0.
+# `start` is where the example's description starts.
+EXAMPLE = struct(
+    start="i8", step="i4", first_step="i4", game="i4", node="i4", number="i4", move="i2",
+    height="i1", width="i1", color="i1",
+)  # fmt: skip
+
+# The stones that the readings of one board may visit.
+WORK_PER_BOARD = 1_000_000
+_NO_KO = 0
+
+
+@kernel
+def describe_boards(
+    board: Struct, history: Array, steps: Array, examples: Array, points: Array
+) -> None:
+    """Replay up to each of the examples, which are in order, and describe the board there."""
+    game, next_step, ko = -1, 0, _NO_KO
+    for index in range(len(examples)):
+        example = examples[index]
+        if example.game != game:
+            game, next_step, ko = example.game, example.first_step, _NO_KO
+            go.clear(board, example.height, example.width)
+        for step in range(next_step, example.step):
+            ko = _carry_out(board, history, steps[step], ko)
+        next_step = example.step
+        go.recount(board)
+
+        at = example.start
+        for row in range(board.height):
+            first = go.cell_at(board, row, 0)
+            for cell in range(first, first + board.width):
+                color = board.color[cell]
+                own_or_other = (color == example.color) << PLAYER | (
+                    color != example.color
+                ) << OPPONENT
+                # No bit for a group without liberties.
+                liberties = (1 << min(go.liberties_at(board, cell), 4)) >> 1
+                stone = own_or_other | liberties << LIBERTIES
+                points[at] = (cell == ko) << KO if color == EMPTY else stone
+                at += 1
+
+
+@inlined
+def _carry_out(board: Struct, history: Array, step: int, ko: int) -> int:
+    """Returns the cell that the latest move emptied, if that move was a ko capture."""
+    _, row, column = unpack_step(step)
+    board.history_length = 0
+    lifted = go.carry_out(board, history, step)
+    if not step & IS_MOVE:
+        return ko
+    if row < 0 or not go.is_ko_stone(board, go.cell_at(board, row, column), lifted):
+        return _NO_KO
+    emptied: int = history[board.history_length - 1].cell
+    return emptied
+
+
+@kernel
+def mark_ladders(reader: Struct, read_at: Array, examples: Array, points: Array) -> None:
+    """Add the `LADDER` bit to descriptions. `read_at` is by cell, and starts as -1."""
+    board = reader.board
+    for index in range(len(examples)):
+        example = examples[index]
+        described = points[example.start : example.start + example.height * example.width]
+        clear_scratch(board, example.height, example.width)
+        for point in range(len(described)):
+            if described[point] & (1 << PLAYER | 1 << OPPONENT):
+                # The reading does not depend on which side is called Black.
+                color = BLACK if described[point] >> PLAYER & 1 else WHITE
+                board.color[go.cell_at(board, point // board.width, point % board.width)] = color
+        reader.work_limit = board.work + WORK_PER_BOARD
+
+        for point in range(len(described)):
+            if not described[point] >> LIBERTIES & 0b11:
+                continue
+            cell = go.cell_at(board, point // board.width, point % board.width)
+            if read_at[cell] != index:
+                is_caught = _is_caught(reader, cell)
+                count_liberties(board, cell, 3)
+                for stone in board.stones[: board.stone_count]:
+                    read_at[stone] = index
+                    row, column = stone // board.stride - 1, stone % board.stride - 1
+                    described[row * board.width + column] |= is_caught << LADDER
+
+
+@inlined
+def _is_caught(reader: Struct, stone: int) -> bool:
+    board = reader.board
+    start_reading(reader)
+    if count_liberties(board, stone, 3) == 1:
+        defences = list_defences(reader, stone, 0)
+        return any_works(reader, stone, board.color[stone], 0, defences, defences) == FAILS
+    reader.moves[0], reader.moves[1] = board.liberties[0], board.liberties[1]
+    return any_works(reader, stone, BLACK + WHITE - board.color[stone], 0, 2, 2) == WORKS
+
+
+@kernel
+def fill_planes(
+    planes: Array,
+    wanted: Array,
+    examples: Array,
+    points: Array,
+    chosen: Array,
+    symmetries: Array,
+    images: Array,
+    turned: Array,
+) -> None:
+    """Write the chosen examples to `planes`, whose last axis is the points.
+
+    `wanted` has each plane's `shows` and `number`. `images[symmetry, point]` is where a point goes.
+    `turned` is room for one description.
+    """
+    area = planes.shape[2]
+    for row in range(len(chosen)):
+        example, image = examples[chosen[row]], images[symmetries[row]]
+        described = points[example.start : example.start + area]
+        for point in range(area):
+            turned[image[point]] = described[point]
+        for index in range(len(wanted)):
+            plane, shows, number = planes[row, index], wanted[index, 0], wanted[index, 1]
+            if shows == Shows.BIT.value:
+                for point in range(area):
+                    plane[point] = turned[point] >> (number & 7) & 1
+                continue
+            is_full = shows == Shows.BLACK_TO_PLAY.value and example.color == BLACK
+            for point in range(area):
+                plane[point] = is_full
+            if shows == Shows.EARLIER_MOVE.value and number <= example.number:
+                move = examples[chosen[row] - number].move
+                if move < area:
+                    plane[image[move]] = 1

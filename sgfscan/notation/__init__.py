@@ -1,1 +1,0 @@
-"""How boards, points, moves and rule sets are written down."""

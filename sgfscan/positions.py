@@ -1,0 +1,461 @@
+"""`Position`, and reading positions from records or from the games that a report keeps."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import InitVar, dataclass, field, replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from sgfscan.drawing import figure
+from sgfscan.drawing.diagram import (
+    COLOR_NAMES,
+    Diagram,
+    focus,
+    mark_ataris,
+    mark_check,
+    mark_threats,
+)
+from sgfscan.drawing.figure import Moves
+from sgfscan.drawing.paths import without_folders
+from sgfscan.drawing.svg import draw_svg, svg_to_png
+from sgfscan.drawing.terminal import draw_text
+from sgfscan.errors import InputError, ReportError, SkippedRecordWarning
+from sgfscan.games.kept import keep
+from sgfscan.games.options import DEFAULT_BUDGET, Options, Selection, make_options
+from sgfscan.games.points import column_label, parse_point, point_label
+from sgfscan.games.record import Record
+from sgfscan.games.steps import BLACK, WHITE
+from sgfscan.go import plain as plain_go
+from sgfscan.go.batch import KINDS, NO_POSITION, Batch, make_batch
+from sgfscan.go.plain import last_liberty
+from sgfscan.liberties import Cell, LibertyCheck, check_stone
+from sgfscan.reports import batches
+from sgfscan.reports.analysis import Analysis, analyse
+from sgfscan.reports.line import Line
+from sgfscan.reports.lookup import find_record, other_reading
+from sgfscan.reports.manifest import read_manifest
+from sgfscan.reports.report import Report
+from sgfscan.reports.store import Store
+from sgfscan.sources.inputs import Input, PathText, resolve_inputs
+from sgfscan.sources.names import is_url
+
+if TYPE_CHECKING:
+    from sgfscan.inarow.solver import Solution
+
+Point = str | tuple[int, int]
+
+
+class Origin(NamedTuple):
+    """Where a position stands in its game: the arguments of its `Line`."""
+
+    record: Record
+    node: int | None
+    played: tuple[tuple[int, Cell | None], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """The board at one node. The fields are named as in the tables; a notebook draws it."""
+
+    source: str
+    game: int
+    node: int
+    move_number: int
+    kind: str
+    color: int | None
+    row: int | None
+    column: int | None
+    game_type: str
+    go_board: npt.NDArray[np.int8] = field(repr=False)
+    # Five-in-a-row only: this position's row of `threats`, and the game's row of `verdicts` once
+    # the board has decided it.
+    threats: dict[str, Any] | None = field(default=None, repr=False)
+    verdict: dict[str, Any] | None = field(default=None, repr=False)
+    # Not fields, so that `asdict` and a DataFrame of positions leave the whole game out.
+    _origin: InitVar[Origin | None] = None
+    _ko_point: InitVar[Cell | None] = None
+
+    def __post_init__(self, _origin: Origin | None, _ko_point: Cell | None) -> None:
+        vars(self).update(_origin=_origin, _ko_point=_ko_point)
+
+    @property
+    def ko_point(self) -> Cell | None:
+        """If the move took a ko: the point at which the other side may not take back at once."""
+        point: Cell | None = vars(self).get("_ko_point")
+        return point
+
+    @property
+    def to_move(self) -> int:
+        """Whose turn it is: 1 for Black, or 2 for White."""
+        if self.threats is not None:
+            return int(self.threats["to_move"])
+        origin = self._origin_if_any()
+        if origin is None or origin.played:
+            return BLACK + WHITE - self.color if self.color else BLACK
+        if origin.node is not None and origin.node < origin.record.tree.main_line_nodes:
+            line = _main_line(origin.record)
+            return line.to_move(line.index_of(origin.node))
+        line = self._line()
+        return line.to_move(line.index)
+
+    def check(self, stone: Point) -> LibertyCheck:
+        """The liberty check of a stone, given as `(3, 15)`, `"3,15"` or `"Q16"`."""
+        return check_stone(self.go_board.tolist(), *self._stone(stone, "--stone"))
+
+    @property
+    def liberty_counts(self) -> npt.NDArray[np.int16]:
+        """A matrix of how many liberties each stone's group has, with 0 on empty points."""
+        self._require_go("liberty_counts")
+        return np.array(plain_go.liberty_counts(self.go_board.tolist()), np.int16)
+
+    def escapes(self, stone: Point) -> list[list[int]] | None:
+        """The moves that save a group in atari, or None if the reading passed its limit.
+
+        Taking back a ko at once is not among them.
+        """
+        from sgfscan.go.ladders import escapes
+
+        cell = self._stone(stone, "escapes")
+        is_barred = self.go_board[cell] != self.color
+        return escapes(self.go_board, *cell, self.ko_point if is_barred else None)
+
+    def play(self, point: Point | None, color: int | None = None) -> Position:
+        """The position after a move, or after a pass if `point` is None.
+
+        Stones are lifted as in a record, and ko is not judged. By default the sides take turns.
+        """
+        if color not in (None, BLACK, WHITE):
+            raise InputError(f"play: color is 1 for Black or 2 for White, not {color!r}")
+        color = int(color or self.to_move)
+        cell = None if point is None else self._cell(point, "play")
+        if cell and self.go_board[cell]:
+            raise InputError(f"play: {self._label(cell)} already has a stone")
+        origin = self._origin_if_any()
+        origin = origin and origin._replace(played=(*origin.played, (color, cell)))
+        row, column = cell or (None, None)
+        after = replace(
+            self, node=self.node + 1, move_number=self.move_number + 1, color=color, row=row,
+            column=column, kind="move" if cell else "pass", _origin=origin, _ko_point=None,
+        )  # fmt: skip
+        if self.game_type == "go":
+            before = self.go_board.tolist()
+            board = plain_go.play(before, cell, color) if cell else before
+            ko_point = cell and plain_go.ko_point(before, board, cell)
+            return replace(after, go_board=np.array(board, np.int8), _ko_point=ko_point)
+        line = after._line()
+        threats, (verdict,) = line.rows("threats", "verdicts")
+        if verdict["reason"]:
+            verdict["node"] = after.node - (line.index - verdict["node"])
+        return replace(
+            after,
+            go_board=line.boards[-1].copy(),
+            threats=threats[-1] | {"node": after.node},
+            verdict=self.verdict or (verdict if verdict["reason"] else None),
+        )
+
+    def solve(self, kind: str = "vct", budget: int = DEFAULT_BUDGET) -> Solution:
+        """Search a five-in-a-row position for a forced win of the side to move."""
+        from sgfscan.inarow.solver import solve
+
+        if (rules := self._require_origin().record.rules) is None:
+            raise InputError("--solve is for five-in-a-row games; --rules reads a record as one")
+        return solve(self.go_board, rules, self.to_move, kind, budget)
+
+    def to_text(
+        self,
+        stone: Point | None = None,
+        *,
+        color: bool = False,
+        moves: Moves | None = None,
+        plain: bool = False,
+        crop: bool = False,
+    ) -> str:
+        text = draw_text(self._diagram(stone, moves, plain, crop), with_text=not plain)
+        return text if color else click.unstyle(text)
+
+    def to_svg(
+        self,
+        stone: Point | None = None,
+        *,
+        moves: Moves | None = None,
+        plain: bool = False,
+        crop: bool = False,
+    ) -> str:
+        diagram = self._diagram(stone, moves, plain, crop)
+        diagram.title = diagram.title.replace(self.source, without_folders(self.source), 1)
+        return draw_svg(diagram, with_text=not plain)
+
+    def to_png(
+        self,
+        stone: Point | None = None,
+        *,
+        moves: Moves | None = None,
+        plain: bool = False,
+        crop: bool = False,
+    ) -> bytes:
+        return svg_to_png(self.to_svg(stone, moves=moves, plain=plain, crop=crop))
+
+    def to_html(self, stone: Point | None = None, *, moves: Moves | None = None) -> str:
+        """The viewer of the whole game. It opens at this position, or at the first of `moves`."""
+        from sgfscan.drawing.viewer import Viewer
+
+        line = self._line()
+        line.record = replace(line.record, source=without_folders(self.source))
+        index = line.index if moves is None else figure.find_moves(line, moves).start
+        return Viewer().page(line, index, None if stone is None else self._stone(stone, "--stone"))
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+    def _diagram(
+        self, stone: Point | None, moves: Moves | None, plain: bool, crop: bool
+    ) -> Diagram:
+        if moves is not None:
+            if stone is not None:
+                raise InputError("give --stone or --moves, not both")
+            return figure.figure(self._line(), moves, crop)
+        origin = self._origin_if_any()
+        rules = origin.record.rules if origin else None
+        diagram = Diagram(self.go_board, self.game_type, rules=rules)
+        action = COLOR_NAMES[self.color] + " passes" if self.color else "setup"
+        if self.color and self.row is not None and self.column is not None:
+            diagram.last_move = self.row, self.column
+            action = f"{COLOR_NAMES[self.color]} {self._label(diagram.last_move)}"
+        diagram.title = (
+            f"{self.source}, game {self.game}, node {self.node}, move {self.move_number}: {action}"
+        )
+        check = None if stone is None else self.check(stone)
+        if crop:
+            diagram.crop(check["connectedGroupCells"] if check else focus(diagram))
+        if not plain and self.threats is None:
+            mark_ataris(diagram)
+        elif not plain and self.threats:
+            mark_threats(diagram, self.threats, self.verdict)
+        if check:
+            mark_check(diagram, check, with_answer=not plain)
+        return diagram
+
+    def _origin_if_any(self) -> Origin | None:
+        origin: Origin | None = vars(self).get("_origin")
+        return origin
+
+    def _require_origin(self) -> Origin:
+        if origin := self._origin_if_any():
+            return origin
+        raise InputError("this needs a position from read_position or iter_positions")
+
+    def _line(self) -> Line:
+        return Line(*self._require_origin())
+
+    def _require_go(self, asker: str) -> None:
+        if self.game_type != "go":
+            raise InputError(f"{asker}: a five-in-a-row game has no liberties")
+
+    def _stone(self, stone: Point, asker: str) -> Cell:
+        self._require_go(asker)
+        cell = self._cell(stone, asker)
+        if not self.go_board[cell]:
+            raise InputError(
+                f"{asker}: {_as_text(stone)} is an empty point at move {self.move_number}"
+            )
+        return cell
+
+    def _cell(self, point: Point, asker: str) -> Cell:
+        height, width = self.go_board.shape
+        typed = _as_text(point)
+        letters = typed.rstrip("0123456789")
+        # Five-in-a-row boards have a column I, which moves all the later letters.
+        columns = [column_label(column, self.game_type) for column in range(width)]
+        if letters != typed and letters in columns:
+            row, column = height - int(typed.removeprefix(letters)), columns.index(letters)
+        elif letters != typed and letters.isalpha() and self.game_type != "go":
+            row, column = 0, width
+        else:
+            row, column = parse_point(typed).on_board(height)
+        if not (0 <= row < height and column < width):
+            raise InputError(f"{asker}: {typed} is off the {width}x{height} board")
+        return row, column
+
+    def _label(self, cell: Cell) -> str:
+        return point_label(*cell, len(self.go_board), self.game_type)
+
+
+@lru_cache(maxsize=1)
+def _main_line(record: Record) -> Line:
+    """Kept, since a loop over a game's positions asks for it at each of them."""
+    return Line(record, None)
+
+
+def _as_text(point: Point) -> str:
+    return point.strip().upper() if isinstance(point, str) else f"{point[0]},{point[1]}"
+
+
+# Reading positions one at a time, from records or from the games that a report keeps.
+
+__all__ = ["Position", "iter_positions", "read_position"]
+
+# Each step may become a matrix, and the caller waits for the first of them.
+_BATCH_STEPS = 4_000
+
+
+def iter_positions(
+    path: PathText | Iterable[PathText],
+    *,
+    at: str | int | Iterable[int] = "all",
+    variations: bool = False,
+    encoding: str | None = None,
+    rules: str | None = None,
+) -> Iterator[Position]:
+    """Yield the positions of anything that `scan` reads, or of a report, in the same order.
+
+    A record that cannot be read is passed over with a `SkippedRecordWarning`.
+    """
+    options = make_options(at=at, variations=variations, encoding=encoding, rules=rules)
+    for rows in _games(resolve_inputs(path), options):
+        for analysis in batches.in_pieces_that_fit(rows, partial(_replay_rows, options=options)):
+            batch, games = analysis.replayed.batch, _positions_by_game(analysis)
+            for (source, game), problems in zip(batch.entry_keys(), batch.skipped, strict=True):
+                if not problems:
+                    yield from next(games)
+                    continue
+                where = source if game is None else f"{source}, game {game}"
+                why = f"{problems[0].code}: {problems[0].message}"
+                warnings.warn(f"{where!r}: {why}", SkippedRecordWarning, stacklevel=2)
+
+
+def read_position(
+    source: PathText,
+    game: int = 0,
+    *,
+    move: int | None = None,
+    node: int | None = None,
+    encoding: str | None = None,
+    rules: str | None = None,
+    report: PathText | None = None,
+) -> Position:
+    """The position that a report's row names; without `move` or `node`, the main line's last.
+
+    `source` may be an archive member, as in `pack.zip!dir/a.sgf`. With `report`, the game comes
+    from that report. If the report does not keep what is asked for, the source is read instead,
+    where the scan found it, and with the scan's encoding and rules.
+    """
+    if move is not None and node is not None:
+        raise InputError("give --move or --node, not both")
+    record = find_record(source, game, node, encoding, rules, report)
+    batch = make_batch(keep([record]), Selection(), variations=True)
+    index = _find(batch, move, node)
+    if index is None:
+        return _empty_board(record, node)
+    batch.nodes["selected"] = batch.nodes["number"] == index
+    return next(next(_positions_by_game(_replay(batch))))
+
+
+def _games(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
+    waiting: list[Input] = []
+    for given in inputs:
+        if not _is_report(given):
+            waiting.append(given)
+            continue
+        yield from batches.from_inputs(waiting, options)
+        waiting = []
+        report = Report(given.place if is_url(given.place) else given.name)
+        if difference := other_reading(report, options):
+            raise ReportError(f"{difference}. Name the scan's inputs instead")
+        if options.variations and not report.manifest.options["variations"]:
+            raise ReportError(
+                f"{report.name} was scanned without --variations, so it keeps only main lines. "
+                "Name the scan's inputs instead"
+            )
+        yield from batches.from_report(report, report.kept_parts(), _BATCH_STEPS)
+    yield from batches.from_inputs(waiting, options)
+
+
+def _is_report(given: Input) -> bool:
+    if given.pattern or given.member or given.place.startswith(("http:", "https:")):
+        return False
+    # A folder of records may hold another program's manifest.json.
+    with suppress(ReportError, OSError):
+        return read_manifest(Store(given.place)) is not None
+    return False
+
+
+def _find(batch: Batch, move: int | None, node: int | None) -> int | None:
+    """The position's node, or None for the empty board before the first."""
+    nodes = batch.nodes
+    if node is not None:
+        if not 0 <= node < len(nodes):
+            raise InputError(f"--node: the game has nodes 0 to {len(nodes) - 1}, not {node}")
+        index = node if nodes["kind"][node] != NO_POSITION else int(nodes["position_before"][node])
+        return None if index < 0 else index
+    found = batch.find_node(0, None, move)
+    if found is None and move:
+        last = nodes["move_number"][nodes["on_main_line"]].max()
+        raise InputError(
+            f"--move: no position has move number {move}; the main line ends at {last}"
+        )
+    return found
+
+
+def _empty_board(record: Record, node: int | None) -> Position:
+    board = np.zeros((record.height, record.width), np.int8)
+    threats = Line(record, node).rows("threats")[0][0] if record.rules else None
+    return Position(
+        record.source, record.game, node or 0, 0, "setup", None, None, None, record.game_type,
+        board, threats, None, Origin(record, node),
+    )  # fmt: skip
+
+
+def _replay_rows(rows: pa.Table, options: Options) -> Analysis:
+    return _replay(make_batch(rows, options.at, options.variations))
+
+
+def _replay(batch: Batch) -> Analysis:
+    tables = ("boards",) if batch.game_type == "go" else ("threats", "verdicts")
+    return analyse(batch, Options(tables=tables))
+
+
+def _positions_by_game(analysis: Analysis) -> Iterator[Iterator[Position]]:
+    batch = analysis.replayed.batch
+    nodes, offsets = batch.nodes[batch.nodes["selected"]], batch.board_offsets()
+    is_ko = np.zeros(len(nodes), bool)
+    if batch.game_type == "go":
+        is_ko = analysis.replayed.result.positions["ko_capture"][batch.nodes["selected"]]
+    starts = np.searchsorted(nodes["game"], np.arange(len(batch.games) + 1)).tolist()
+
+    def positions(game: int, record: Record) -> Iterator[Position]:
+        first, end = starts[game : game + 2]
+        boards = analysis.replayed.result.matrices[offsets[first] : offsets[end]]
+        threats, verdict = [None] * (end - first), None
+        if record.rules is not None:
+            threats = analysis.tables["threats"][first:end].to_pylist()
+            (verdict,) = analysis.tables["verdicts"][game : game + 1].to_pylist()
+        columns = ["number", "move_number", "kind", "color", "row", "column", "on_main_line"]
+        for fields, board, threat, took_ko in zip(
+            nodes[columns][first:end].tolist(),
+            boards.reshape(-1, record.height, record.width),
+            threats,
+            is_ko[first:end].tolist(),
+            strict=True,
+        ):
+            number, move_number, kind, *move, on_main_line = fields
+            color, row, column = (None if value < 0 else value for value in move)
+            decided = verdict and verdict["reason"] and on_main_line and verdict["node"] <= number
+            yield Position(
+                record.source, record.game, number, move_number, KINDS[kind], color, row, column,
+                record.game_type, board.copy(), threat, verdict if decided else None,
+                Origin(record, number),
+                last_liberty(board.tolist(), (move[1], move[2])) if took_ko else None,
+            )  # fmt: skip
+
+    return (positions(game, record) for game, record in enumerate(batch.records))

@@ -1,0 +1,1 @@
+"""Questions to reports: SQL, statistics and searches."""

@@ -1,0 +1,232 @@
+"""One task of a pattern search: from a part of the kept games to its hits and their tally."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sgfscan.games.kept import steps_of
+from sgfscan.games.pattern import Form, Pattern
+from sgfscan.games.record import Array
+from sgfscan.games.rulesets import parse_rules
+from sgfscan.games.steps import BLACK, WHITE
+from sgfscan.games.symmetries import SYMMETRY_COUNT
+from sgfscan.go.patterns import HIT, NO_MOVE, Placements, find_hits, place
+from sgfscan.reports.columns import INT, KEY, TEXT, schema
+from sgfscan.reports.filters import storable
+from sgfscan.reports.report import Report
+
+UNKNOWN_YEAR = 0
+# As a move's colour: the game has no further move in the area.
+NOBODY = 0
+
+# A colour and a point of the pattern, whose points are counted row by row.
+Move = tuple[int, int]
+
+
+class Continuation(NamedTuple):
+    """A next move in the pattern's own frame and colours."""
+
+    color: int
+    row: int
+    column: int
+    hits: int
+    # The share that the move's player won, of its hits in games that someone won.
+    win_share: float | None
+
+
+@dataclass
+class Tally:
+    # By year.
+    games: Counter[int] = field(default_factory=Counter)
+    games_with_hits: Counter[int] = field(default_factory=Counter)
+    # Hits by next move: all, and those whose game the move's player won and lost.
+    continuations: Counter[Move] = field(default_factory=Counter)
+    won: Counter[Move] = field(default_factory=Counter)
+    lost: Counter[Move] = field(default_factory=Counter)
+    unsearchable: int = 0
+
+    def add(self, other: "Tally") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+    def ranked(self, pattern: Pattern, fixed_color: bool) -> list[Continuation]:
+        """The commonest first. Moves that a symmetry of the pattern makes alike count as one."""
+        twins = [form for form in pattern.forms(fixed_color) if form.looks == pattern]
+        alike: dict[Move, list[Move]] = {}
+        for color, point in self.continuations:
+            if color != NOBODY:
+                least = min(
+                    (BLACK + WHITE - color if twin.swapped else color, twin.origins.item(point))
+                    for twin in twins
+                )
+                alike.setdefault(least, []).append((color, point))
+        found = []
+        for (color, point), moves in sorted(alike.items()):
+            hits, won, lost = (
+                sum(counts[move] for move in moves)
+                for counts in (self.continuations, self.won, self.lost)
+            )
+            row, column = divmod(point, pattern.shape[1])
+            win_share = won / (won + lost) if won + lost else None
+            found.append(Continuation(color, row, column, hits, win_share))
+        return sorted(found, key=lambda continuation: -continuation.hits)
+
+
+# One task of a pattern search: from a part of the kept games to its hits and their tally.
+
+PATTERN_HITS = schema(
+    (TEXT, "report"),
+    *KEY,
+    (INT, "node move_number row column symmetry"),
+    (pa.bool_(), "swapped"),
+    (INT, "next_row? next_column? next_color? next_node?"),
+)
+
+_COLUMNS = ["source", "game", "height", "width", "steps", "main_line_steps", "year", "winner"]
+
+
+class Query(NamedTuple):
+    """What a pattern search looks for."""
+
+    pattern: Pattern
+    fixed_color: bool
+    game_type: str
+
+
+class Task(NamedTuple):
+    query: Query
+    report: Report
+    path: str
+    # A mask of the part's games, or None for all.
+    chosen: Array | None
+    # How many hits to return, or None for all. All are tallied.
+    most: int | None
+
+
+class Found(NamedTuple):
+    # As `PATTERN_HITS`, but with text as dictionaries, since many hits share a source.
+    hits: pa.Table
+    tally: Tally
+
+
+def load_kernel() -> None:
+    """Compile or load it now, so that threads need not wait for one another."""
+    none = np.zeros(0, np.int64)
+    find_hits(place([], 1, 1), (1, 1), True, np.zeros(0, np.uint16), none, none)
+
+
+def search_part(task: Task) -> Found:
+    query, is_go = task.query, task.query.game_type == "go"
+    games = task.report.read_kept(task.path, _COLUMNS + ["rules"] * (not is_go))
+    chosen = np.ones(len(games), bool) if task.chosen is None else task.chosen
+    searched = chosen if is_go else chosen & _stones_stay(games, chosen)
+    hits = _hits(query, games, searched)
+
+    symmetry, next_point = _in_own_frame(query, hits)
+    swapped, has_next = hits["form"] >= SYMMETRY_COUNT, hits["next_node"] != NO_MOVE
+    played = hits["next_color"]
+    next_color = np.where(has_next, np.where(swapped, BLACK + WHITE - played, played), NOBODY)
+    years = games["year"].fill_null(UNKNOWN_YEAR).to_numpy()
+    winners = games["winner"].fill_null(0).to_numpy()[hits["game"]]
+    tally = Tally(
+        _count(years[searched]),
+        _count(years[np.bincount(hits["game"], minlength=len(games)) > 0]),
+        _count_moves(next_color, next_point, slice(None)),
+        _count_moves(next_color, next_point, winners == played),
+        _count_moves(next_color, next_point, winners == BLACK + WHITE - played),
+        unsearchable=int(chosen.sum() - searched.sum()),
+    )
+
+    first = slice(task.most)
+    game = np.ascontiguousarray(hits["game"][first])
+    next_row, next_column = np.divmod(next_point[first], query.pattern.shape[1])
+    nexts = next_row, next_column, next_color[first], hits["next_node"][first]
+    columns = [
+        pa.DictionaryArray.from_arrays(np.zeros(len(game), np.int8), [storable(task.report.name)]),
+        pa.DictionaryArray.from_arrays(game, games["source"].combine_chunks()),
+        games["game"].to_numpy()[game],
+        *(hits[name][first] for name in ("node", "move_number", "row", "column")),
+        symmetry[first],
+        swapped[first],
+        *(pa.array(values, mask=~has_next[first]) for values in nexts),
+    ]
+    return Found(pa.table(columns, PATTERN_HITS.names), tally)
+
+
+def _stones_stay(games: pa.Table, chosen: Array) -> Array:
+    """Which five-in-a-row games the kernel can replay, and turn: the plain ones."""
+    names = games["rules"].to_pylist()
+    rules = [
+        parse_rules(name) if wanted else None for name, wanted in zip(names, chosen, strict=True)
+    ]
+    return np.array([bool(r and not r.winning_pairs and not r.hex_grid) for r in rules], bool)
+
+
+def _hits(query: Query, games: pa.Table, searched: Array) -> Array:
+    """In the order of game, node and place. `game` is the row in `games`."""
+    if not searched.any():
+        return np.zeros(0, HIT)
+    steps, starts = steps_of(games)
+    ends = starts[:-1] + games["main_line_steps"].to_numpy()
+    sizes = games["height"].to_numpy() << 8 | games["width"].to_numpy()
+    found = []
+    for packed in np.unique(sizes[searched]).tolist():
+        size, rows = divmod(packed, 1 << 8), np.flatnonzero(searched & (sizes == packed))
+        has_captures = query.game_type == "go"
+        hits = find_hits(_placed(query, size), size, has_captures, steps, starts[rows], ends[rows])
+        hits["game"] = rows[hits["game"]]
+        found.append(hits)
+    hits = found[0] if len(found) == 1 else np.concatenate(found)
+    order = hits["game"].astype(np.int64) << 32 | hits["node"]
+    order = order << 12 | hits["row"].astype(np.int64) << 6 | hits["column"]
+    return hits.take(np.argsort(order, kind="stable"))
+
+
+@lru_cache(maxsize=4)
+def _forms(query: Query) -> list[Form]:
+    return list(query.pattern.forms(query.fixed_color))
+
+
+@lru_cache(maxsize=64)
+def _placed(query: Query, size: tuple[int, int]) -> Placements:
+    return place(_forms(query), *size)
+
+
+def _in_own_frame(query: Query, hits: Array) -> tuple[Array, Array]:
+    """Each hit's symmetry, and the point of the pattern that its next move is on."""
+    symmetries, points = _frames(query)
+    where = hits["form"], hits["next_row"], hits["next_column"]
+    has_next = hits["next_node"] != NO_MOVE
+    return np.where(has_next, symmetries[where], hits["form"] % SYMMETRY_COUNT), points[where]
+
+
+@lru_cache(maxsize=4)
+def _frames(query: Query) -> tuple[Array, Array]:
+    """By form and point on the board: a symmetry, and the pattern's point that it puts there.
+
+    A symmetric pattern fits in several ways. The one that gives the earliest point is taken, so
+    that mirror images of one answer get the same coordinates.
+    """
+    forms, side = _forms(query), max(query.pattern.shape)
+    symmetries, points = np.zeros((2, len(forms), side, side), np.int32)
+    for number, form in enumerate(forms):
+        twins = [f for f in forms if (f.looks, f.swapped) == (form.looks, form.swapped)]
+        origins = np.stack([twin.origins for twin in twins])
+        area = number, slice(form.looks.shape[0]), slice(form.looks.shape[1])
+        symmetries[area] = np.array([twin.symmetry for twin in twins])[origins.argmin(axis=0)]
+        points[area] = origins.min(axis=0)
+    return symmetries, points
+
+
+def _count(values: Array) -> Counter[int]:
+    distinct, counts = np.unique(values, return_counts=True)
+    return Counter(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
+
+
+def _count_moves(colors: Array, points: Array, which: Array | slice) -> Counter[Move]:
+    counts = _count((points << 2 | colors)[which])
+    return Counter({(code & 3, code >> 2): count for code, count in counts.items()})

@@ -1,0 +1,93 @@
+"""`sgfscan.query`: the user's own SQL on the tables of reports."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import pairwise
+from typing import Unpack
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from sgfscan.errors import InputError
+from sgfscan.questions.corpus import Corpus, open_reports
+from sgfscan.reports.filters import FilterArguments, Filters, storable
+from sgfscan.reports.frames import to_frame
+from sgfscan.reports.sql import Connection, explained
+from sgfscan.reports.tables import SCHEMAS
+from sgfscan.sources.inputs import PathText
+
+# DuckDB has no setting that lets SQL read files but not write them.
+_WRITES = re.compile(r"\bcopy .* to\b|\benable_(logging|profiling)\b")
+_LISTS_TABLES = re.compile(r"\bshow\s+(all\s+)?tables\b|information_schema|duckdb_", re.IGNORECASE)
+
+
+def query(
+    out: PathText | Iterable[PathText],
+    sql: str,
+    *,
+    allow_unfinished: bool = False,
+    **filters: Unpack[FilterArguments],
+) -> pd.DataFrame:
+    """Run DuckDB SQL in which each table of one or more reports is a view of that name.
+
+    The views hold the games that pass the filters, and have a further column `report`.
+    Filters and `attrs` are those of `stats`. A mistake in the SQL raises `InputError`.
+    """
+    with Corpus(open_reports(out, allow_unfinished), Filters(**filters)) as corpus:
+        frame = to_frame(ask(corpus, sql).read_all())
+        frame.attrs = {"left_out": corpus.left_out, "notes": corpus.notes(sql)}
+    return frame
+
+
+def ask(corpus: Corpus, sql: str, flag: str = "SQL") -> pa.RecordBatchReader:
+    """The rows of the last statement. Those before it may define macros, views and tables."""
+    database = corpus.database
+    with explained(flag, sql):
+        statements = database.connection.extract_statements(storable(sql))
+        kinds = [_kind(database.connection, statement) for statement in statements]
+    if _writes_files(storable(sql)):
+        raise InputError(f"{flag}: a question writes no files; -o saves its answer")
+    if not kinds or kinds[-1] != "SELECT" or set(kinds[:-1]) - {"CREATE"}:
+        raise InputError(
+            f"{flag}: give one question, such as SELECT count(*) FROM games. Only CREATE "
+            "statements may come before it"
+        )
+    if _LISTS_TABLES.search(sql):
+        for name in SCHEMAS:
+            if all(name in report.tables for report in corpus.reports):
+                database.use(name)
+    # DuckDB 1 turns a PIVOT into several statements, which have no text of their own.
+    if not all(statement.query for statement in statements):
+        return database.stream(storable(sql), flag=flag)
+    for statement in statements[:-1]:
+        database.execute(statement.query, flag=flag)
+    return database.stream(statements[-1].query, flag=flag)
+
+
+def _kind(connection: Connection, statement: duckdb.Statement) -> str:
+    """SELECT for a question, CREATE, or another of DuckDB's types of statement."""
+    kind: str = statement.type.name
+    # DuckDB calls any statement with a PIVOT in it a MULTI.
+    first = _words(statement.query)[0] if kind == "MULTI" else ""
+    if kind == "EXPLAIN" or first == "explain":
+        # EXPLAIN ANALYZE runs what it explains, which is the longest ending that is a statement.
+        for start, _ in duckdb.tokenize(statement.query)[1:]:
+            with suppress(duckdb.ParserException):
+                inner = connection.extract_statements(statement.query.encode()[start:].decode())
+                is_harmless = _kind(connection, inner[-1]) in ("SELECT", "CREATE")
+                return "SELECT" if is_harmless else "EXPLAIN"
+    return kind if kind != "MULTI" else "CREATE" if first == "create" else "SELECT"
+
+
+def _writes_files(sql: str) -> bool:
+    return _WRITES.search(" ".join(_words(sql))) is not None
+
+
+def _words(sql: str) -> list[str]:
+    """The start of each token, in lower case. Text in quotes and comments give none."""
+    text = sql.encode()
+    starts = [start for start, _ in duckdb.tokenize(sql)]
+    tokens = (text[start:end].decode(errors="ignore") for start, end in pairwise([*starts, None]))
+    return [re.split(r"\W", token.lower())[0] for token in tokens]

@@ -1,1 +1,0 @@
-"""From bytes to games: cut a source into pieces, then read each piece into a `Record`."""

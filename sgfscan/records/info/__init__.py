@@ -1,1 +1,0 @@
-"""Game info: from what a record writes to typed values."""

@@ -1,1 +1,0 @@
-"""From bytes in any encoding to text."""

@@ -1,1 +1,0 @@
-"""Boards, charts and the page, for people to look at."""

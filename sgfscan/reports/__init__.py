@@ -1,0 +1,1 @@
+"""The tables, and writing and reading a report of any format version."""

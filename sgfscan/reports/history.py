@@ -1,0 +1,186 @@
+"""The inputs that a report has had, and where they are now that the report may have moved."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sgfscan.errors import ScanError
+from sgfscan.reports.shards import FileEntry, read_shard, read_shards, shard_paths
+from sgfscan.reports.store import Store
+from sgfscan.sources.inputs import Input, exists, resolve_input
+from sgfscan.sources.names import STREAM, enclosing_sources, is_url, system_path, without_secrets
+
+
+class InputHistory:
+    """The manifest has each local input's path relative to the report.
+
+    After a move, an input may have come along or stayed behind. It is where this scan's arguments
+    say; or else it came along if one of its files is there to be found.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        written: list[dict[str, Any]],
+        given: Sequence[Input] = (),
+    ) -> None:
+        self._store = store
+        self._given_paths = {new.path for new in given}
+        self._around_given = {top for new in given for top in folders_above(new.path)}
+        # Records are brought up to date after a move, in order, so the last knows where it was.
+        last = [read_shard(store, path).report_place for path in shard_paths(store)[-1:]]
+        former = next((place for place in last if not is_url(place)), store.place)
+        paths = [self._seen_from(former, entry["path"]) for entry in written]
+        beside = [self._seen_from(store.place, entry["path"]) for entry in written]
+        # Where each input that came along with the report was, and is.
+        self._moves = self._that_came_along(dict(zip(paths, beside, strict=True)))
+        self._finished: dict[Input, bool] = {}
+        for entry, path in zip(written, paths, strict=True):
+            name, path = without_secrets(entry["name"]), self._moves.get(path, path)
+            self._finished[Input(name, path, entry["pattern"], path)] = entry["finished"]
+        times_named = Counter(old.name for old in self._finished)
+        self._path_of = {old.name: old.path for old in self._finished if times_named[old.name] == 1}
+        self._tracked: list[Input] = []
+
+    def located(self, entry: FileEntry, report_place: str) -> FileEntry:
+        """The entry, written when the report was at `report_place`, with today's paths."""
+        if self._moves and report_place != self._store.place:
+            entry = entry._replace(path=self._moved(entry.path), place=self._moved(entry.place))
+        if entry.path:
+            return entry
+        # Format 1 knew only where a path leads, and kept a URL's secrets.
+        public = without_secrets(entry.place)
+        if is_url(public) or public.startswith(STREAM):
+            return entry._replace(path=public, place=public if public == entry.place else "")
+        return entry._replace(path=system_path(self._path_by_name(entry.source) or entry.place))
+
+    def begin(self, given: list[Input], with_earlier: bool, prune: bool) -> list[Input]:
+        """The inputs to list: those given, after earlier ones that are unfinished or wanted too."""
+        by_place = {(place, new.pattern): new for new in given for place in (new.place, new.path)}
+        names = {(new.name, new.pattern) for new in given}
+        current: list[Input] = []
+        first_names: dict[Input, Input] = {}
+        for old, finished in list(self._finished.items()):
+            is_stream = old.path.startswith(STREAM)
+            new = by_place.get((old.path, old.pattern)) or by_place.get(
+                (_real(old.path), old.pattern)
+            )
+            if new:
+                first_names.setdefault(new, old)
+                if not (finished or is_stream):
+                    current.append(new._replace(name=old.name))
+                    first_names[current[-1]] = old
+            elif is_stream or not is_there(old.path):
+                if (old.name, old.pattern) in names or (prune and not (is_stream and finished)):
+                    del self._finished[old]
+            elif with_earlier or not finished:
+                current.append(resolve_input(old.path)._replace(name=old.name, pattern=old.pattern))
+                first_names[current[-1]] = old
+        current = list(dict.fromkeys(current + given))
+        self._tracked = [
+            first_names.get(new) or Input(new.name, new.path, new.pattern, new.path)
+            for new in current
+        ]
+        return current
+
+    def has(self, name: str, path: str) -> bool:
+        """Whether an argument with this name, or at this path, is one of the inputs."""
+        return any(
+            name == os.path.normpath(f"{old.name}/{old.pattern}")
+            or name == old.name
+            or path == old.path
+            for old in self._finished
+        )
+
+    def is_finished(self, given: Input) -> bool:
+        return self._finished.get(Input(given.name, given.path, given.pattern, given.path), False)
+
+    def mark(self, finished: bool) -> None:
+        self._finished.update(dict.fromkeys(self._tracked, finished))
+
+    def inputs(self) -> list[Input]:
+        return list(self._finished)
+
+    def unfinished(self) -> list[str]:
+        return [given.name for given, finished in self._finished.items() if not finished]
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {"name": i.name, "path": self._relative(i.path), "pattern": i.pattern, "finished": done}
+            for i, done in self._finished.items()
+        ]
+
+    def _seen_from(self, report_place: str, written: str) -> str:
+        if is_url(written) or written.startswith(STREAM) or is_url(report_place):
+            return without_secrets(written)
+        return os.path.normpath(os.path.join(report_place, system_path(written)))
+
+    def _that_came_along(self, candidates: dict[str, str]) -> dict[str, str]:
+        """`candidates` has, for where each input was, where it would be now."""
+        possible = {
+            was: now
+            for was, now in candidates.items()
+            if was != now
+            and os.path.isabs(now)
+            and self._closeness(was) <= self._closeness(now)
+            and exists(now)
+        }
+        moves = {was: now for was, now in possible.items() if now in self._given_paths}
+        files = (
+            file.path or file.place for shard in read_shards(self._store) for file in shard.files
+        )
+        while len(moves) < len(possible) and (path := next(files, None)) is not None:
+            for top in possible.keys() & set(folders_above(path)):
+                if top not in moves and exists(possible[top] + path.removeprefix(top)):
+                    moves[top] = possible[top]
+        return moves
+
+    def _closeness(self, path: str) -> int:
+        """2 if the path is one of this scan's inputs, and 1 if it lies in or around one."""
+        if path in self._given_paths:
+            return 2
+        return path in self._around_given or not self._given_paths.isdisjoint(folders_above(path))
+
+    def _moved(self, path: str) -> str:
+        for top in folders_above(path):
+            if top in self._moves:
+                return self._moves[top] + path.removeprefix(top)
+        return path
+
+    def _path_by_name(self, source: str) -> str | None:
+        for top in folders_above(source):
+            if top in self._path_of and "\\x" not in source:
+                return self._path_of[top] + source.removeprefix(top)
+        is_below_here = not source.startswith(("/", "../")) and "\\x" not in source
+        return f"{self._path_of['.']}/{source}" if "." in self._path_of and is_below_here else None
+
+    def _relative(self, path: str) -> str:
+        if not self._store.is_local or is_url(path) or path.startswith(STREAM):
+            return path
+        try:
+            return os.path.relpath(path, self._store.place)
+        except ValueError:
+            # On Windows, another drive.
+            return path
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The path, any archives that it is a member of, and then each folder that it lies in."""
+    *members, path = enclosing_sources(path)
+    yield from members
+    while path:
+        yield path
+        path = path[: max(path.rfind("/"), path.rfind(os.sep), 0)]
+
+
+def is_there(path: str) -> bool:
+    """False too for a URL that refuses to say, as one does without its signature."""
+    try:
+        return exists(path)
+    except ScanError:
+        return False
+
+
+def _real(path: str) -> str:
+    return path if is_url(path) or path.startswith(STREAM) else os.path.realpath(path)

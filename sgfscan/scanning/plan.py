@@ -1,0 +1,205 @@
+"""Which file is which: the rules that set the files found now against those in the ledger.
+
+A file has a name (its `source`), a path (where it was reached, with no link followed) and a place
+(where that path leads). A file found now is **the same source** as one that the report knows if:
+
+1. It has the same path. It keeps its first name, wherever a link now leads.
+2. Or else that one was not found, and its path now leads to the same place. It keeps its first
+   name, unless that path is in this scan's inputs: then a link was added, and the file takes the
+   name that a fresh scan would give it.
+3. Or else it has the same name, and either the same content, or that one is gone and `--prune` is
+   given. Any other file with a name that is taken is refused.
+4. Or else it has the same content as one that is gone. It takes its new name, unless its whole
+   input was moved and `--prune` is not given.
+"""
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from os import fsdecode, fsencode
+
+from sgfscan.errors import ScanError
+from sgfscan.formats.reader import RECORDS, is_candidate
+from sgfscan.reports.history import folders_above
+from sgfscan.scanning.ledger import Known, Ledger, State, digest_if_unchanged, looks, name_clash
+from sgfscan.sources import names, remote
+from sgfscan.sources.inputs import Input, exists
+from sgfscan.sources.listing import File, holds_records, local_file
+from sgfscan.sources.names import STREAM
+
+
+class Planner:
+    """Settles every file in the ledger, and schedules those to be read."""
+
+    def __init__(self, ledger: Ledger, inputs: list[Input], prune: bool) -> None:
+        self._ledger, self._prune = ledger, prune
+        self._listed = {given.path for given in inputs if not given.pattern}
+        self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
+
+    def plan(self, files: Iterable[File]) -> None:
+        ledger = self._ledger
+        if ledger.is_empty:
+            for file in files:
+                ledger.schedule(file, State.NEW)
+            return
+        ledger.settle_unchanged(files)
+        ledger.locate_unfound(self._present_place)
+        for file in ledger.unsettled_files():
+            self._plan_file(file)
+        for known in ledger.each("state = 'unseen'"):
+            ledger.settle(known, self._state_of_unseen(known))
+
+    def _plan_file(self, file: File) -> None:
+        if known := self._ledger.one("path = ?", fsencode(file.path)):
+            # A name is spelled anew if it had a secret, or now clashes with an archive's member.
+            is_respelled = known.source != file.source and (
+                names.without_secrets(known.source) != known.source
+                or known.source.replace("!", names.ESCAPED_SEPARATOR)
+                == file.source.replace("!", names.ESCAPED_SEPARATOR)
+            )
+            self._update(file, known, renamed=is_respelled)
+        elif known := self._ledger.one(
+            "present_place = ? AND state = 'unseen'", fsencode(file.place)
+        ):
+            path = fsdecode(known.path)
+            stays = not self._is_listed(path)
+            self._update(file._replace(path=path) if stays else file, known, renamed=not stays)
+        elif known := self._ledger.one("source = ?", file.source):
+            self._update(file, self._namesake(file, known))
+        elif known := self._gone_with_content_of(file):
+            path = fsdecode(known.path)
+            is_moved_input = not self._is_listed(path) and _looks_the_same(file, known)
+            self._update(file, known, renamed=self._prune or not is_moved_input)
+        else:
+            self._add(file)
+
+    def _namesake(self, file: File, known: Known) -> Known:
+        is_gone = known.present_place == b""
+        if known.state == State.UNSEEN and known.present_place is not None:
+            if is_gone and (self._prune or _looks_the_same(file, known)):
+                return known
+            if known.digest and self._has_same_content(file, known):
+                return known
+        raise name_clash(file, fsdecode(known.path))
+
+    def _gone_with_content_of(self, file: File) -> Known | None:
+        ledger, its_looks = self._ledger, looks(file.path, file.stamp)
+        if not ledger.has_gone_of_size(file.size):
+            return None
+        # Of a file without a digest, only its looks are known.
+        if not (digest := digest_if_unchanged(file)):
+            return ledger.gone_with("", its_looks)
+        alike = ledger.gone_with(digest, its_looks) or ledger.gone_with("", its_looks)
+        return alike or ledger.gone_with(digest)
+
+    def _add(self, file: File) -> None:
+        """An archive takes the place of its members that were scanned on their own."""
+        for archive in names.enclosing_sources(file.place)[1:] if file.member else ():
+            if known := self._ledger.one("place = ?", fsencode(archive)):
+                raise ScanError(
+                    f"the report holds all of {known.source}; name that, not {file.source}"
+                )
+        start = fsencode(file.place + names.MEMBER_SEPARATOR)
+        members = [
+            known
+            for known in self._ledger.each("place BETWEEN ? AND ?", start, start + b"\xff")
+            if known.state == State.UNSEEN and not os.path.lexists(known.place)
+        ]
+        for known in members:
+            self._ledger.replace(known, file)
+        self._ledger.schedule(file, State.NEW, replaces=bool(members))
+
+    def _update(self, file: File, known: Known, renamed: bool = False) -> None:
+        if known.state != State.UNSEEN:
+            return
+        file = file if renamed else file._replace(source=known.source)
+        # A link whose content is not there, as git-annex leaves them.
+        is_dangling = bool(file.error) and not os.path.exists(file.place)
+        if is_dangling and known.games and not self._prune:
+            self._ledger.settle(known, State.GONE)
+        elif (is_other := not self._has_same_content(file, known)) or renamed or known.is_outdated:
+            self._ledger.replace(known, file)
+            # A file that could be read only in part last time may well fail in the same way now.
+            may_be_worse = bool(known.stamp or file.error) or names.is_url(file.path)
+            has_rows = bool(known.games) and may_be_worse and not is_dangling
+            is_worth_keeping = has_rows and is_other and bool(known.stamp)
+            self._ledger.schedule(
+                file, State.CHANGED, 0, has_rows, replaces=True, has_better_rows=is_worth_keeping
+            )
+        elif known.shards_done is not None:
+            self._ledger.settle(known, State.RESUMED, count=False)
+            self._ledger.schedule(file, State.RESUMED, known.shards_done, has_rows=True)
+        else:
+            public = file.place if names.without_secrets(file.place) == file.place else ""
+            facts = fsencode(file.path), fsencode(public), file.stamp
+            self._ledger.settle(known, State.UNCHANGED if facts == known[1:4] else State.TOUCHED)
+            self._ledger.amend(known, *facts)
+
+    def _has_same_content(self, file: File, known: Known) -> bool:
+        """By the stamp; or, after `chmod`, a new hard link or a copy, by reading it."""
+        if not file.stamp or not known.stamp:
+            return False
+        if file.stamp == known.stamp and (
+            known.place in (fsencode(file.place), b"") or not known.digest
+        ):
+            return True
+        is_same_size = known.stamp.partition(":")[0] == str(file.size)
+        return is_same_size and bool(known.digest) and known.digest == digest_if_unchanged(file)
+
+    def _present_place(self, known: Known) -> str:
+        path, place = fsdecode(known.path), fsdecode(known.place)
+        if path.startswith(STREAM):
+            return path
+        if names.is_url(path):
+            # Without its secret a URL cannot be asked, and a server that is down says nothing.
+            may_ask = bool(place) and (self._prune or self._is_listed(path))
+            with suppress(ScanError):
+                return "" if may_ask and not exists(place) else path
+            return path
+        try:
+            mode = os.lstat(path).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            is_member = names.MEMBER_SEPARATOR in path and exists(path)
+            return place if is_member else ""
+        except OSError:
+            return place
+        if stat.S_ISREG(mode):
+            folder, name = os.path.split(path)
+            return os.path.join(self._real_folder(folder), name)
+        return "" if os.path.isdir(path) else os.path.realpath(path)
+
+    def _state_of_unseen(self, known: Known) -> State:
+        if self._is_listed(fsdecode(known.path)) and not known.stamp and not known.games:
+            # Only the row that said it could not be opened, or that a folder could not be listed.
+            return State.SUPERSEDED
+        if known.present_place and self._ledger.is_listed_place(known.present_place):
+            return State.SUPERSEDED
+        if known.present_place and self._was_emptied(known):
+            return State.EMPTIED
+        if known.shards_done is None and known.present_place:
+            return State.UNLISTED
+        if self._prune:
+            return State.PRUNED
+        return State.GONE if known.shards_done is None else State.GONE_HALF_READ
+
+    def _was_emptied(self, known: Known) -> bool:
+        """Whether it lies in a folder of this scan, and has changed into what is no record."""
+        path, place = fsdecode(known.path), fsdecode(known.present_place or b"")
+        if not self._is_listed(path) or not is_candidate(path):
+            return False
+        if names.is_url(place):
+            found = remote.size_and_stamp(place)
+            file = File(known.source, place, *(found or (0, "")), named=False, path=path)
+        else:
+            file = local_file(known.source, place, path, named=False)
+        is_changed = bool(file.stamp) and not self._has_same_content(file, known)
+        return is_changed and not holds_records(file, RECORDS)
+
+    def _is_listed(self, path: str) -> bool:
+        return not self._listed.isdisjoint(folders_above(path))
+
+
+def _looks_the_same(file: File, known: Known) -> bool:
+    return looks(file.path, file.stamp) == looks(known.path, known.stamp)

@@ -1,0 +1,205 @@
+"""`sgfscan.find`."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from sgfscan.errors import InputError, ScanError
+from sgfscan.exports.hit_files import HitFile
+from sgfscan.formats.encoding import typed_text
+from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.matrices import read_matrix
+from sgfscan.games.pattern import MAX_PATTERN_BYTES, Pattern, read_pattern
+from sgfscan.games.text import flag_of
+from sgfscan.questions.corpus import Corpus, game_types, open_reports
+from sgfscan.questions.hits import Search, find_ataris, find_events, find_rows
+from sgfscan.reports.filters import FilterArguments, Filters
+from sgfscan.reports.frames import to_frame
+from sgfscan.reports.output import Outputs
+from sgfscan.reports.report import Report
+from sgfscan.scanning.executors import Where
+from sgfscan.sources.inputs import MissingInput, PathText
+
+if TYPE_CHECKING:
+    from sgfscan.positions import Position
+
+_KINDS = ("event", "atari", "pattern", "position", "sql")
+_ON_BOARDS = ("pattern", "position")
+# The kinds of search that each further argument goes with.
+_GOES_WITH = {
+    "fixed_color": _ON_BOARDS,
+    "game": ("position",),
+    "move": ("position",),
+    "executor": _ON_BOARDS,
+    "scheduler": _ON_BOARDS,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Wanted:
+    """What to look for, and where the work runs. The fields are the arguments of `find`."""
+
+    event: str | None = None
+    atari: str | None = None
+    pattern: PathText | None = None
+    position: Any = None
+    sql: str | None = None
+    fixed_color: bool = False
+    game: int | None = None
+    move: int | None = None
+    game_type: str | None = None
+    jobs: int | None = None
+    executor: Executor | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        given = [
+            name for name, value in vars(self).items() if value is not None and value is not False
+        ]
+        kinds = [name for name in given if name in _KINDS]
+        if len(kinds) != 1:
+            raise InputError(
+                "give exactly one of --event, --atari, --pattern, --position and --sql"
+            )
+        for name in given:
+            if kinds[0] not in _GOES_WITH.get(name, _KINDS):
+                raise InputError(f"{flag_of(name)} does not go with --{kinds[0]}")
+
+    @property
+    def is_on_boards(self) -> bool:
+        return self.pattern is not None or self.position is not None
+
+
+def find(
+    out: PathText | Iterable[PathText],
+    *,
+    event: str | None = None,
+    atari: str | None = None,
+    pattern: PathText | None = None,
+    position: "PathText | Position | Sequence[Sequence[int]] | np.ndarray[Any, Any] | None" = None,
+    sql: str | None = None,
+    fixed_color: bool = False,
+    game: int | None = None,
+    move: int | None = None,
+    limit: int | None = None,
+    path: PathText | None = None,
+    game_type: str | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    allow_unfinished: bool = False,
+    **filters: Unpack[FilterArguments],
+) -> pd.DataFrame:
+    """The hits of one search, which is given by `event`, `atari`, `pattern`, `position` or `sql`.
+
+    `pattern` is a file, or the diagram itself if it holds a line break. `position` is a file, a
+    `Position` or a 0/1/2 matrix. With `path`, the hits are also written there, as `-o` would.
+    The frame's `attrs` count all hits, whatever the `limit`, and hold the summary.
+    """
+    wanted = Wanted(
+        event, atari, pattern, position, sql, fixed_color, game, move, game_type, jobs, executor,
+        scheduler,
+    )  # fmt: skip
+    reports = open_reports(out, allow_unfinished)
+    file = hit_file(wanted, path, limit, reports)
+    with open_search(reports, wanted, Filters(**filters)) as search:
+        hits = search.reader(limit).read_all()
+        if file:
+            file.write(search, hits[: file.limit(limit)].to_reader())
+        frame = to_frame(hits)
+        frame.attrs = search.facts()
+    return frame
+
+
+def hit_file(
+    wanted: Wanted, path: PathText | None, limit: int | None, reports: Sequence[Report]
+) -> HitFile | None:
+    """The file for the hits, if any. Raises `InputError` before any work is done."""
+    if limit is not None and limit < 0:
+        raise InputError(f"--limit: {limit} is not 0 or more")
+    if path is None:
+        return None
+    return HitFile(path, wanted.is_on_boards, Outputs(reports, [wanted.pattern, wanted.position]))
+
+
+@contextmanager
+def open_search(reports: Sequence[Report], wanted: Wanted, filters: Filters) -> Iterator[Search]:
+    """The search that was asked for. Its hits can be read while the block lasts."""
+    if not wanted.is_on_boards:
+        if wanted.sql is None and wanted.game_type == "inarow":
+            raise InputError("five-in-a-row games have no ataris or events; try --sql on threats")
+        with Corpus(reports, filters, "go" if wanted.sql is None else wanted.game_type) as corpus:
+            if wanted.event is not None:
+                yield find_events(corpus, wanted.event)
+            elif wanted.atari is not None:
+                yield find_ataris(corpus, wanted.atari)
+            else:
+                yield find_rows(corpus, wanted.sql or "")
+        return
+
+    if wanted.pattern is not None:
+        title, pattern, own_type = "Pattern search", _pattern(wanted.pattern), None
+    else:
+        title, (pattern, own_type) = "Whole-board search", _position(wanted, reports)
+    # Imported here, since the other searches need no Numba.
+    from sgfscan.questions.matches import Query
+    from sgfscan.questions.pattern_search import PatternSearch
+
+    held = [kind for report in reports for kind in game_types(report)]
+    game_type = wanted.game_type or own_type or min(held, default="go")
+    with Corpus(reports, filters, game_type) as corpus:
+        query = Query(pattern, bool(wanted.fixed_color), game_type)
+        where = Where(wanted.jobs, wanted.executor, wanted.scheduler)
+        yield PatternSearch(corpus, query, title, where)
+
+
+def _pattern(given: PathText) -> Pattern:
+    if isinstance(given, str) and "\n" in given:
+        return read_pattern(given)
+    name = os.fspath(given)
+    try:
+        if name == "-":
+            content = sys.stdin.buffer.read(MAX_PATTERN_BYTES + 1)
+        else:
+            with open(os.path.expanduser(name), "rb") as file:
+                content = file.read(MAX_PATTERN_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"--pattern: cannot read {name}: {error.strerror}") from None
+    if len(content) > MAX_PATTERN_BYTES:
+        raise InputError(f"--pattern: {name} is too long to be one diagram")
+    return read_pattern(typed_text(content), "--pattern" if name == "-" else name)
+
+
+def _position(wanted: Wanted, reports: Sequence[Report]) -> tuple[Pattern, str | None]:
+    """The board as a pattern with four edges; and "inarow" if it is known to be of such a game."""
+    given = wanted.position
+    if isinstance(given, str | os.PathLike):
+        given = _read_position(given, wanted.game or 0, wanted.move, reports)
+    elif wanted.game is not None or wanted.move is not None:
+        raise InputError("--game and --move choose a board from a file, and this is one already")
+    board = np.array(read_matrix(getattr(given, "go_board", given), MAX_BOARD_SIDE, "position"))
+    if not board.any():
+        raise InputError("--position: that board is empty; choose a later one with --move")
+    is_inarow = getattr(given, "game_type", None) == "inarow"
+    return Pattern.of_board(board), "inarow" if is_inarow else None
+
+
+def _read_position(
+    source: PathText, game: int, move: int | None, reports: Sequence[Report]
+) -> "Position":
+    """A source that is not there may be one that a report names."""
+    from sgfscan.positions import read_position
+
+    with suppress(MissingInput):
+        return read_position(source, game, move=move)
+    for report in reports[:-1]:
+        with suppress(ScanError):
+            return read_position(source, game, move=move, report=report.store.place)
+    return read_position(source, game, move=move, report=reports[-1].store.place)

@@ -1,1 +1,0 @@
-"""Finding positions in reports: by pattern, event, atari or SQL."""

@@ -1,1 +1,0 @@
-"""Choosing games, and asking reports questions in SQL."""

@@ -1,1 +1,0 @@
-"""A report's files: where they lie, and the records that say what they hold."""

@@ -1,0 +1,55 @@
+"""Reports written by released versions still open, whole. Never rewrite the folders here.
+
+Each was made with, and then lost its `_sgfscan` folder:
+
+    sgfscan scan data/composed data/inarow data/gnugo/9x9-01.sgf data/make_gnugo_games.py
+        --tables games,positions,groups,stones,boards,ataris,verdicts,threats,problems
+        --stone C3 --variations --solve vcf --format FORMAT -o tests/reports/VERSION-FORMAT
+
+From format 2 on, `data/gnugo/13x13-13.sgf` is a further input, and `events` a further table.
+"""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sgfscan
+from tests.support.scans import board, rows
+
+REPORTS = Path(__file__).parent
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_opens_whole(version):
+    parquet, csv = REPORTS / f"{version}-parquet", REPORTS / f"{version}-csv"
+    written = json.loads((parquet / "manifest.json").read_text())["tables"]
+    assert len(written) >= 9
+    for name, table in written.items():
+        frame, stored = sgfscan.read_table(parquet, name), pd.read_parquet(parquet / name)
+        assert len(frame) == table["rows"] > 0
+        assert rows(frame[list(stored)]) == rows(stored)
+        pd.testing.assert_frame_equal(sgfscan.read_table(csv, name), frame)
+    for out in (parquet, csv):
+        assert rows(sgfscan.read_table(out, "boards"), "go_board")[0] == board(
+            "..... ..O.. .OXO. ..... ....."
+        )
+        assert rows(sgfscan.stats(out, "size"), "size", "games")[:3] == [
+            ("5x5", 4),
+            ("7x4", 1),
+            ("9x9", 1),
+        ]
+        sgfscan.report(out, "page.html")
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+def test_format_2_keeps_its_games(format):
+    out = REPORTS / f"2-{format}"
+    for row in rows(sgfscan.read_table(out, "boards"))[::9]:
+        position = sgfscan.read_position(row["source"], row["game"], node=row["node"], report=out)
+        assert position.go_board.tolist() == row["go_board"]
+    sgfscan.export(out, "games.sgf")
+    signatures = sgfscan.read_table(out, "games")["signature"]
+    assert list(sgfscan.scan("games.sgf")["games"]["signature"]) == list(signatures)
+    assert len(sgfscan.find(out, event="ko")) > 0

@@ -1,0 +1,80 @@
+import os
+import subprocess
+
+import pytest
+from distributed import Client
+
+from sgfscan import ScanError
+from sgfscan.scanning import executors
+from tests.support.scans import (
+    all_rows,
+    command,
+    finished_shards,
+    run,
+    scan,
+    simple_game,
+    wait_until,
+    write,
+)
+from tests.support.servers import free_port, running
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture
+def scheduler():
+    port = free_port()
+    with running("dask", "scheduler", "--port", port, *LOOPBACK, port=port):
+        yield f"tcp://127.0.0.1:{port}"
+
+
+def worker(scheduler, **keywords):
+    return running(
+        "dask", "worker", scheduler, "--nthreads", 1, "--no-nanny", *LOOPBACK, **keywords
+    )
+
+
+def test_two_workers_and_one_killed_midway(scheduler, small_shards):
+    for number in range(200):
+        write(f"in/{number:03}.sgf", simple_game(number))
+    write("in/many.sgf", "".join(map(simple_game, range(400))))
+    scan("in", out="local", jobs=1)
+    with worker(scheduler, cwd="/") as doomed, worker(scheduler, cwd="/"):
+        with Client(scheduler) as client:
+            client.wait_for_workers(2, timeout=90)
+        process = subprocess.Popen(command("scan", "in", "-o", "out", "--scheduler", scheduler))
+        wait_until(lambda: finished_shards("out") >= 10 or process.poll() is not None)
+        doomed.kill()
+        assert finished_shards("out") < finished_shards("local")
+        assert process.wait(timeout=120) == 0
+    assert all_rows("out") == all_rows("local")
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "message"),
+    [
+        ("import sys; sys.modules['sgfscan'] = None", "lacks sgfscan"),
+        ("import sgfscan; sgfscan.__version__ = '0.0.1'", "has sgfscan 0.0.1"),
+        (
+            "from distributed import versions as v; real = v.get_package_info\n"
+            "v.get_package_info = lambda p: real(p) | {'python': '3.99.0.final.0'}",
+            "runs Python 3.99, and this is",
+        ),
+        ("import os; os.path.lexists = lambda path: False", "cannot see OUT"),
+    ],
+)
+def test_an_unfit_worker_is_named(scheduler, sabotage, message):
+    write("site/sitecustomize.py", sabotage)
+    with worker(scheduler, env=os.environ | {"PYTHONPATH": os.path.abspath("site")}):
+        result = run("scan", write("a.sgf", simple_game(0)), "-o", "out", "--scheduler", scheduler)
+    assert result.exit_code == 1
+    assert f" {message}" in result.stderr
+
+
+def test_no_scheduler_and_no_workers(scheduler, monkeypatch):
+    monkeypatch.setattr(executors, "WORKER_SECONDS", 0)
+    with pytest.raises(ScanError, match="has had no workers"):
+        scan(write("a.sgf", simple_game(0)), out="out", scheduler=scheduler)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 1)
+    with pytest.raises(ScanError, match="cannot reach the Dask scheduler"):
+        scan("a.sgf", out="out", scheduler=f"tcp://127.0.0.1:{free_port()}")
