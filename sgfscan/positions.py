@@ -303,8 +303,6 @@ def _as_text(point: Point) -> str:
 
 # Reading positions one at a time, from records or from the games that a report keeps.
 
-__all__ = ["Position", "iter_positions", "read_position"]
-
 # Each step may become a matrix, and the caller waits for the first of them.
 _BATCH_STEPS = 4_000
 

@@ -12,6 +12,7 @@ import click
 
 from sgfscan.cli.options import Command, scan_filter_options
 from sgfscan.errors import ScanError
+from sgfscan.games.limits import SCAN_ENVIRONMENT
 from sgfscan.games.problems import ERRORS, REPAIRED, SUSPECT
 from sgfscan.games.text import counted, flag_of
 
@@ -216,8 +217,8 @@ def scan(
       sgfscan scan games/ more.7z -o out
       sgfscan scan game.sgf -o out --at final --stone all --format csv
     """
-    # sgfscan does no linear algebra, and OpenBLAS's threads would spin while NumPy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name, value in SCAN_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
     from sgfscan.games.text import counted, visible
     from sgfscan.reports.store import Store
     from sgfscan.scanning.executors import Where

@@ -177,9 +177,6 @@ def _points(cells: Iterable[Sequence[int]], width: int) -> list[int]:
     return [row * width + column for row, column in cells]
 
 
-# The viewer: a page, or a dialog within another page, in which to step through a game.
-
-
 class Viewer:
     """Gathers the games that one page's diagrams open, and holds each of them once."""
 

@@ -124,8 +124,6 @@ def _member(name: str) -> zipfile.ZipInfo:
     return member
 
 
-# `sgfscan.export`.
-
 # Besides SGF.
 _FORMATS_WITH_COMMENTS = ("gib", "ngf", "ugf", "rif")
 

@@ -146,7 +146,7 @@ def _marks(cells: list[list[int]], mark: Mark) -> dict[Cell, Mark]:
     return {(cell[0], cell[1]): mark for cell in cells}
 
 
-# The page's sections on Go games. A chart with no data, or with one dot, is left out.
+# The sections on Go games.
 
 _TITLES = {
     "games": "Games",

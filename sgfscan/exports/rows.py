@@ -86,9 +86,6 @@ def width_of(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
 
 
-# Rows of an answer, printed as a table, CSV or JSON, or written to a file. They are taken some
-# at a time, so an answer may be larger than memory.
-
 Rows: TypeAlias = pd.DataFrame | pa.Table | pa.RecordBatchReader
 
 FILE_TYPES = (".csv", ".parquet", ".json")

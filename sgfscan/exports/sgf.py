@@ -162,8 +162,6 @@ def _result(info: GameInfo) -> str | None:
     return f"{'B' if info.winner == BLACK else 'W'}+{way}"
 
 
-# From a game's steps back to SGF nodes, which sgfmill writes.
-
 SIDES = {BLACK: "B", WHITE: "W"}
 SETUP_NAMES = {color: name for name, color in SETUP_PROPERTIES.items()}
 

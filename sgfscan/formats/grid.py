@@ -76,8 +76,6 @@ def _unwrapped(lines: Iterable[str]) -> Iterator[str]:
         yield start
 
 
-# Boards drawn as text: a row of 0, 1 and 2 on each line, and a blank line between boards.
-
 Row = list[Any]
 
 # In this order, since a comma beside one of the others is a decimal comma.

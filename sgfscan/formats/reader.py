@@ -22,7 +22,6 @@ from sgfscan.formats import (
     sgf,
     ugf,
 )
-from sgfscan.formats.arrays import as_file
 from sgfscan.formats.encoding import UTF8_MARK, as_ascii_compatible
 from sgfscan.formats.format import Format, Piece
 from sgfscan.games.options import Options
@@ -37,6 +36,8 @@ from sgfscan.sources.unpacker import PassedOver, Source, Unopened, Unpacker
 
 
 def _unread(title: str, start: bytes, instead: str = "SGF") -> Format:
+    """A format that is recognised only to say that it is not read."""
+
     def refuse(*_: object) -> NoReturn:
         message = f"{title} is a format that sgfscan does not read; save it as {instead}"
         raise UnusableRecord("unsupported_game", message)
@@ -67,8 +68,6 @@ _UNREAD = (
 
 
 # The record formats, each defined in a module of its own, and how a source is matched to one.
-
-__all__ = ["FORMATS", "as_file", "is_candidate", "is_wanted", "recognise"]
 
 # Where several formats recognise a source, the first one listed has it.
 FORMATS = {

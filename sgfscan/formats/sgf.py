@@ -210,8 +210,6 @@ def second_root(main_line: list[Node]) -> list[Problem]:
     return []
 
 
-# SGF. Its cutting, mending and parsing are large enough to have the folder `records/sgf`.
-
 # `(;GM[`, or Cyberoro's `(TE[`. Text that merely quotes a game has something else first.
 _OPENING = re.compile(rb"\(\s*(?:;[\s;]*[A-Z][A-Za-z]{0,20}|[A-Z]{2})\s*\[")
 

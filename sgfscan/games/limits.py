@@ -1,4 +1,4 @@
-"""Size limits, all well above any real record."""
+"""Size limits, all well above any real record, and limits on what libraries take."""
 
 MIB = 1 << 20
 
@@ -19,3 +19,11 @@ MAX_MEMBER_HEADER_BYTES = MIB
 MAX_CHECK_BYTES = MIB
 MAX_CHECK_SIDE = 19
 MAX_BOARD_SIDE = 52
+
+# For a process of our own that scans. Libraries read these as they load.
+SCAN_ENVIRONMENT = {
+    # We do no linear algebra, and OpenBLAS's threads would spin while NumPy loads.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Arrow's own allocator holds on to some 60 MB more, and is no quicker here.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}

@@ -141,8 +141,6 @@ def _read_line(line: bytes, color: int, rules: RuleSet) -> _Line:
     return _Line(wins(), run()[1] - run()[0] > 6, len(fives) - is_straight_four(), fives, straight)
 
 
-# Check a proof of a forced win by trying every legal reply.
-
 # It lies in the wall, and so is no point.
 _PASS = 0
 # The moves that the proof gives at one position, by colour and point, each with those after it.

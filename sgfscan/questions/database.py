@@ -157,8 +157,6 @@ def _sql_type(kind: pa.DataType) -> str:
     return _sql_type(kind.value_type) + "[]" if pa.types.is_list(kind) else _SQL_TYPES[str(kind)]
 
 
-# Reports in DuckDB: a view for each table, which holds the rows of the chosen games.
-
 # What tells one game from another, in every view.
 GAME = "report, source, game"
 # Below this many moves, different games are often the same by chance.

@@ -76,8 +76,6 @@ class Tally:
         return sorted(found, key=lambda continuation: -continuation.hits)
 
 
-# One task of a pattern search: from a part of the kept games to its hits and their tally.
-
 PATTERN_HITS = schema(
     (TEXT, "report"),
     *KEY,

@@ -106,8 +106,6 @@ class Summary:
         return sorted(lettered, key=lambda move: move["letter"])
 
 
-# Searching reports for a pattern, one part of their kept games at a time.
-
 _BATCH_ROWS = 20_000
 
 

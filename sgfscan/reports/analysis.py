@@ -106,8 +106,6 @@ def _no_position(request: Request, last_node: int | None) -> str:
     return f"the game has no position at node {request.node}{number}"
 
 
-# Run one batch through its kernel, and build the tables that were asked for.
-
 # Problems, each with its game's place in the batch.
 _Found = list[tuple[int, Problem]]
 

@@ -458,8 +458,6 @@ PROBLEMS = Table(
 )
 
 
-# Every table, each defined in a module of its own.
-
 TABLES = {
     table.name: table
     for table in (

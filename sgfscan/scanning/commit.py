@@ -96,8 +96,6 @@ def _joined(entries: list[FileEntry]) -> list[FileEntry]:
     return list(joined.values())
 
 
-# Every change to a report's parts, ordered so that a crash at any point loses and repeats nothing.
-
 # The shard that holds what no file accounts for: empty tables, and requests that nothing answered.
 CLOSING_SHARD = 99_999_999
 # So many small shards in a row are merged, each under this part of a full shard.

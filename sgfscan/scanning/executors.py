@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sgfscan.errors import InputError, ResumableError, ScanError
+from sgfscan.games.limits import SCAN_ENVIRONMENT
 from sgfscan.version import __version__
 
 T = TypeVar("T")
@@ -85,7 +86,7 @@ class LocalPool(Workers):
             self.count,
             initializer=_start_worker,
             initargs=(os.getpid(), self._prepare),
-            env={"OPENBLAS_NUM_THREADS": "1"},
+            env={name: os.environ.get(name, value) for name, value in SCAN_ENVIRONMENT.items()},
         )
         return pool
 

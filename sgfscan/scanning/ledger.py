@@ -95,9 +95,6 @@ def libraries() -> str:
     return " ".join(versions)
 
 
-# The files that a report holds, and what this scan is to do about each.
-
-
 class State(StrEnum):
     """What becomes of a source in this scan."""
 

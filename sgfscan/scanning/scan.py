@@ -200,7 +200,7 @@ def scan_arguments(inputs: Any) -> Iterator[list[PathText | Input]]:
         if all(isinstance(given, str | os.PathLike) for given in inputs):
             yield inputs
             return
-    from sgfscan.formats.reader import as_file
+    from sgfscan.formats.arrays import as_file
 
     extension, content = as_file(inputs)
     with tempfile.TemporaryDirectory(prefix="sgfscan-") as folder:

@@ -148,8 +148,6 @@ class ShardWriter:
         )
 
 
-# A task's work: read its files or its kept games, and stage a shard at a time.
-
 _BURST_SIZE = 200_000
 # Counts that come from reading, which the kept games cannot give again.
 _FROM_READING = ("passed_over:", "left_out:")

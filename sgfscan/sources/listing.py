@@ -145,8 +145,6 @@ def holds_records(file: File, records: Records) -> bool:
         return True
 
 
-# The files below a scan's inputs: each once, in a fixed order, in bounded memory.
-
 _REPORT_LABEL = "sgfscan report"
 
 

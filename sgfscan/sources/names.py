@@ -62,8 +62,6 @@ def split_query(text: str) -> tuple[str, str]:
     return (text[: member.start()], member[0]) if member else (text, "")
 
 
-# What sources are called, and what a name says about a file.
-
 STDIN = "-"
 # Starts the place of standard input or a pipe, which can be read only once.
 STREAM = "stream:"

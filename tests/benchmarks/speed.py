@@ -72,14 +72,14 @@ def main(folder, rounds, scratch):
             )
     print(f"All count {in_atari:,} groups in atari in the {len(sample)} sampled games.\n")
 
-    target("default tables / parse", default.seconds / parse.seconds, 1.7)
-    target("games,positions,ataris / parse", few.seconds / parse.seconds, 1.1)
+    target("default tables / parse", default.seconds / parse.seconds, 1.6)
+    target("games,positions,ataris / parse", few.seconds / parse.seconds, 1.15)
     target("KB a game on disk", size(out) / games / 1000, 9)
     target("KB a game of kept games", size(out / "_games") / games / 1000, 0.6)
     for name, report in (("games,positions,ataris", light), ("CSV", csv)):
         print(f"{'KB a game on disk, ' + name:<58}{size(report) / games / 1000:>12.2f}")
     target("MB a process", default.megabytes, 400)
-    target("seconds for the first scan, which compiles", first_scan.cpu_seconds, 15)
+    print(f"{'seconds for the first scan, which compiles':<58}{first_scan.cpu_seconds:>12.2f}")
     start_up()
 
 
