@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sgfscan.exports.collection import export
     from sgfscan.exports.page import report
     from sgfscan.exports.plane_files import write_planes
+    from sgfscan.go.stacks import liberty_counts
     from sgfscan.positions import Position, iter_positions, read_position
     from sgfscan.questions.query import query
     from sgfscan.questions.stats import distribution, stats
@@ -33,6 +34,7 @@ __all__ = [
     "find",
     "iter_batches",
     "iter_positions",
+    "liberty_counts",
     "query",
     "read_position",
     "read_table",
@@ -50,6 +52,7 @@ _HOMES = {
     "find": "search",
     "iter_batches": "exports.batches",
     "iter_positions": "positions",
+    "liberty_counts": "go.stacks",
     "query": "questions.query",
     "read_position": "positions",
     "read_table": "reports.report",

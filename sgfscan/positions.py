@@ -28,7 +28,12 @@ from sgfscan.drawing.paths import without_folders
 from sgfscan.drawing.svg import draw_svg, svg_to_png
 from sgfscan.drawing.terminal import draw_text
 from sgfscan.errors import InputError, ReportError, SkippedRecordWarning
+from sgfscan.formats.boards import StoredBoard, read_board
+from sgfscan.formats.format import Piece
+from sgfscan.games.dialect import FieldNames, Numbers
 from sgfscan.games.kept import keep
+from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.matrices import read_matrix
 from sgfscan.games.options import DEFAULT_BUDGET, Options, Selection, make_options
 from sgfscan.games.points import column_label, parse_point, point_label
 from sgfscan.games.record import Record
@@ -36,6 +41,7 @@ from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.go import plain as plain_go
 from sgfscan.go.batch import KINDS, NO_POSITION, Batch, make_batch
 from sgfscan.go.plain import last_liberty
+from sgfscan.go.stacks import liberty_counts
 from sgfscan.liberties import Cell, LibertyCheck, check_stone
 from sgfscan.reports import batches
 from sgfscan.reports.analysis import Analysis, analyse
@@ -44,10 +50,13 @@ from sgfscan.reports.lookup import find_record, other_reading
 from sgfscan.reports.manifest import read_manifest
 from sgfscan.reports.report import Report
 from sgfscan.reports.store import Store
-from sgfscan.sources.inputs import Input, PathText, resolve_inputs
+from sgfscan.scanning.scan import scan_arguments
+from sgfscan.sources.inputs import Input, PathText, resolve_input
 from sgfscan.sources.names import is_url
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from sgfscan.inarow.solver import Solution
 
 Point = str | tuple[int, int]
@@ -86,6 +95,20 @@ class Position:
     def __post_init__(self, _origin: Origin | None, _ko_point: Cell | None) -> None:
         vars(self).update(_origin=_origin, _ko_point=_ko_point)
 
+    @classmethod
+    def from_board(
+        cls, board: npt.ArrayLike, to_move: int = BLACK, ko_point: Point | None = None
+    ) -> Position:
+        """A Go position from a 0/1/2 matrix. At `ko_point`, the side to move may not play."""
+        if to_move not in (BLACK, WHITE):
+            raise InputError(f"to_move is 1 for Black or 2 for White, not {to_move!r}")
+        matrix = read_matrix(board, MAX_BOARD_SIDE, "board")
+        record = read_board(Piece("board", 0, "npy", StoredBoard(matrix), 0), Options())
+        record.to_move[0] = int(to_move)
+        position = replace(_empty_board(record, 0), go_board=np.array(matrix, np.int8))
+        cell = None if ko_point is None else position.empty_cell(ko_point, "ko_point")
+        return replace(position, _origin=Origin(record, 0), _ko_point=cell)
+
     @property
     def ko_point(self) -> Cell | None:
         """If the move took a ko: the point at which the other side may not take back at once."""
@@ -114,7 +137,7 @@ class Position:
     def liberty_counts(self) -> npt.NDArray[np.int16]:
         """A matrix of how many liberties each stone's group has, with 0 on empty points."""
         self._require_go("liberty_counts")
-        return np.array(plain_go.liberty_counts(self.go_board.tolist()), np.int16)
+        return liberty_counts(self.go_board)
 
     def escapes(self, stone: Point) -> list[list[int]] | None:
         """The moves that save a group in atari, or None if the reading passed its limit.
@@ -124,8 +147,7 @@ class Position:
         from sgfscan.go.ladders import escapes
 
         cell = self._stone(stone, "escapes")
-        is_barred = self.go_board[cell] != self.color
-        return escapes(self.go_board, *cell, self.ko_point if is_barred else None)
+        return escapes(self.go_board, *cell, self._barred_for(self.go_board[cell]))
 
     def play(self, point: Point | None, color: int | None = None) -> Position:
         """The position after a move, or after a pass if `point` is None.
@@ -135,9 +157,7 @@ class Position:
         if color not in (None, BLACK, WHITE):
             raise InputError(f"play: color is 1 for Black or 2 for White, not {color!r}")
         color = int(color or self.to_move)
-        cell = None if point is None else self._cell(point, "play")
-        if cell and self.go_board[cell]:
-            raise InputError(f"play: {self._label(cell)} already has a stone")
+        cell = None if point is None else self.empty_cell(point, "play")
         origin = self._origin_if_any()
         origin = origin and origin._replace(played=(*origin.played, (color, cell)))
         row, column = cell or (None, None)
@@ -160,6 +180,13 @@ class Position:
             threats=threats[-1] | {"node": after.node},
             verdict=self.verdict or (verdict if verdict["reason"] else None),
         )
+
+    def empty_cell(self, point: Point, asker: str = "point") -> Cell:
+        """The row and column of a point. Raises `InputError` unless it is an empty one."""
+        cell = self._cell(point, asker)
+        if self.go_board[cell]:
+            raise InputError(f"{asker}: {self._label(cell)} already has a stone")
+        return cell
 
     def solve(self, kind: str = "vct", budget: int = DEFAULT_BUDGET) -> Solution:
         """Search a five-in-a-row position for a forced win of the side to move."""
@@ -246,6 +273,10 @@ class Position:
             mark_check(diagram, check, with_answer=not plain)
         return diagram
 
+    def _barred_for(self, color: int) -> Cell | None:
+        is_barred = color != self.color if self.color else color == self.to_move
+        return self.ko_point if is_barred else None
+
     def _origin_if_any(self) -> Origin | None:
         origin: Origin | None = vars(self).get("_origin")
         return origin
@@ -308,19 +339,25 @@ _BATCH_STEPS = 4_000
 
 
 def iter_positions(
-    path: PathText | Iterable[PathText],
+    path: PathText | Iterable[PathText] | npt.ArrayLike | pd.DataFrame,
     *,
     at: str | int | Iterable[int] = "all",
     variations: bool = False,
     encoding: str | None = None,
     rules: str | None = None,
+    cells: Numbers | None = None,
+    channels: Numbers | None = None,
+    field: FieldNames | None = None,
 ) -> Iterator[Position]:
     """Yield the positions of anything that `scan` reads, or of a report, in the same order.
 
     A record that cannot be read is passed over with a `SkippedRecordWarning`.
     """
-    options = make_options(at=at, variations=variations, encoding=encoding, rules=rules)
-    for rows in _games(resolve_inputs(path), options):
+    options = make_options(
+        at=at, variations=variations, encoding=encoding, rules=rules, cells=cells,
+        channels=channels, field=field,
+    )  # fmt: skip
+    for rows in _games(path, options):
         for analysis in batches.in_pieces_that_fit(rows, partial(_replay_rows, options=options)):
             batch, games = analysis.replayed.batch, _positions_by_game(analysis)
             for (source, game), problems in zip(batch.entry_keys(), batch.skipped, strict=True):
@@ -341,6 +378,9 @@ def read_position(
     encoding: str | None = None,
     rules: str | None = None,
     report: PathText | None = None,
+    cells: Numbers | None = None,
+    channels: Numbers | None = None,
+    field: FieldNames | None = None,
 ) -> Position:
     """The position that a report's row names; without `move` or `node`, the main line's last.
 
@@ -350,7 +390,10 @@ def read_position(
     """
     if move is not None and node is not None:
         raise InputError("give --move or --node, not both")
-    record = find_record(source, game, node, encoding, rules, report)
+    record = find_record(
+        source, game, node, report, encoding=encoding, rules=rules, cells=cells,
+        channels=channels, field=field,
+    )  # fmt: skip
     batch = make_batch(keep([record]), Selection(), variations=True)
     index = _find(batch, move, node)
     if index is None:
@@ -359,7 +402,15 @@ def read_position(
     return next(next(_positions_by_game(_replay(batch))))
 
 
-def _games(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
+def _games(path: Any, options: Options) -> Iterator[pa.Table]:
+    with scan_arguments(path, options.dialect) as arguments:
+        inputs = [a if isinstance(a, Input) else resolve_input(a) for a in arguments]
+        if not inputs:
+            raise InputError("no input was given")
+        yield from _games_of(list(dict.fromkeys(inputs)), options)
+
+
+def _games_of(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
     waiting: list[Input] = []
     for given in inputs:
         if not _is_report(given):

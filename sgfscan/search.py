@@ -1,12 +1,14 @@
 """`sgfscan.find`."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,9 +16,10 @@ import pandas as pd
 from sgfscan.errors import InputError, ScanError
 from sgfscan.exports.hit_files import HitFile
 from sgfscan.formats.encoding import typed_text
+from sgfscan.games.diagrams import MAX_PATTERN_BYTES, read_pattern
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.matrices import read_matrix
-from sgfscan.games.pattern import MAX_PATTERN_BYTES, Pattern, read_pattern
+from sgfscan.games.pattern import Pattern
 from sgfscan.games.text import flag_of
 from sgfscan.questions.corpus import Corpus, game_types, open_reports
 from sgfscan.questions.hits import Search, find_ataris, find_events, find_rows
@@ -30,8 +33,8 @@ from sgfscan.sources.inputs import MissingInput, PathText
 if TYPE_CHECKING:
     from sgfscan.positions import Position
 
-_KINDS = ("event", "atari", "pattern", "position", "sql")
-_ON_BOARDS = ("pattern", "position")
+_KINDS = ("event", "atari", "pattern", "position", "moves", "sql")
+_ON_BOARDS = ("pattern", "position", "moves")
 # The kinds of search that each further argument goes with.
 _GOES_WITH = {
     "fixed_color": _ON_BOARDS,
@@ -58,6 +61,7 @@ class Wanted:
     jobs: int | None = None
     executor: Executor | None = None
     scheduler: str | None = None
+    moves: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         given = [
@@ -66,7 +70,7 @@ class Wanted:
         kinds = [name for name in given if name in _KINDS]
         if len(kinds) != 1:
             raise InputError(
-                "give exactly one of --event, --atari, --pattern, --position and --sql"
+                "give exactly one of --event, --atari, --pattern, --position, --moves and --sql"
             )
         for name in given:
             if kinds[0] not in _GOES_WITH.get(name, _KINDS):
@@ -74,7 +78,7 @@ class Wanted:
 
     @property
     def is_on_boards(self) -> bool:
-        return self.pattern is not None or self.position is not None
+        return any(getattr(self, kind) is not None for kind in _ON_BOARDS)
 
 
 def find(
@@ -84,6 +88,7 @@ def find(
     atari: str | None = None,
     pattern: PathText | None = None,
     position: "PathText | Position | Sequence[Sequence[int]] | np.ndarray[Any, Any] | None" = None,
+    moves: str | Sequence[str] | None = None,
     sql: str | None = None,
     fixed_color: bool = False,
     game: int | None = None,
@@ -97,15 +102,16 @@ def find(
     allow_unfinished: bool = False,
     **filters: Unpack[FilterArguments],
 ) -> pd.DataFrame:
-    """The hits of one search, which is given by `event`, `atari`, `pattern`, `position` or `sql`.
+    """The hits of one search: by `event`, `atari`, `pattern`, `position`, `moves` or `sql`.
 
     `pattern` is a file, or the diagram itself if it holds a line break. `position` is a file, a
-    `Position` or a 0/1/2 matrix. With `path`, the hits are also written there, as `-o` would.
+    `Position` or a 0/1/2 matrix. `moves` are like "Q16 D4". With `path`, the hits are also
+    written there, as `-o` would.
     The frame's `attrs` count all hits, whatever the `limit`, and hold the summary.
     """
     wanted = Wanted(
         event, atari, pattern, position, sql, fixed_color, game, move, game_type, jobs, executor,
-        scheduler,
+        scheduler, moves,
     )  # fmt: skip
     reports = open_reports(out, allow_unfinished)
     file = hit_file(wanted, path, limit, reports)
@@ -144,10 +150,11 @@ def open_search(reports: Sequence[Report], wanted: Wanted, filters: Filters) -> 
                 yield find_rows(corpus, wanted.sql or "")
         return
 
+    title, pattern, own_type = "Whole-board search", None, None
     if wanted.pattern is not None:
-        title, pattern, own_type = "Pattern search", _pattern(wanted.pattern), None
-    else:
-        title, (pattern, own_type) = "Whole-board search", _position(wanted, reports)
+        title, pattern = "Pattern search", _pattern(wanted.pattern)
+    elif wanted.position is not None:
+        pattern, own_type = _position(wanted, reports)
     # Imported here, since the other searches need no Numba.
     from sgfscan.questions.matches import Query
     from sgfscan.questions.pattern_search import PatternSearch
@@ -155,6 +162,7 @@ def open_search(reports: Sequence[Report], wanted: Wanted, filters: Filters) -> 
     held = [kind for report in reports for kind in game_types(report)]
     game_type = wanted.game_type or own_type or min(held, default="go")
     with Corpus(reports, filters, game_type) as corpus:
+        pattern = pattern or _after_moves(wanted.moves or "", corpus, game_type)
         query = Query(pattern, bool(wanted.fixed_color), game_type)
         where = Where(wanted.jobs, wanted.executor, wanted.scheduler)
         yield PatternSearch(corpus, query, title, where)
@@ -185,10 +193,33 @@ def _position(wanted: Wanted, reports: Sequence[Report]) -> tuple[Pattern, str |
     elif wanted.game is not None or wanted.move is not None:
         raise InputError("--game and --move choose a board from a file, and this is one already")
     board = np.array(read_matrix(getattr(given, "go_board", given), MAX_BOARD_SIDE, "position"))
-    if not board.any():
-        raise InputError("--position: that board is empty; choose a later one with --move")
     is_inarow = getattr(given, "game_type", None) == "inarow"
     return Pattern.of_board(board), "inarow" if is_inarow else None
+
+
+def usual_size(corpus: Corpus) -> tuple[int, int]:
+    """The height and width that typed moves are meant for: 19x19, or else the commonest."""
+    order = "height = 19 AND width = 19 DESC, count(*) DESC, 1, 2"
+    sql = f"SELECT height, width FROM games GROUP BY height, width ORDER BY {order} LIMIT 1"
+    ((height, width),) = corpus.database.execute(sql) or [(19, 19)]
+    return height, width
+
+
+def _after_moves(moves: str | Sequence[str], corpus: Corpus, game_type: str) -> Pattern:
+    from sgfscan.positions import Position
+
+    typed = normalize("NFKC", moves if isinstance(moves, str) else " ".join(moves))
+    position = Position.from_board(np.zeros(usual_size(corpus), np.int8))
+    for number, move in enumerate(re.findall(r"\d+,\d+|[^\s,;\"'-]+", typed), 1):
+        asker = f"--moves, move {number}"
+        point = None if move.lower() == "pass" else move
+        if game_type == "go":
+            position = position.play(point and position.empty_cell(point, asker))
+        elif point:
+            # Nothing is captured, and the columns have a letter I.
+            cell = replace(position, game_type=game_type).empty_cell(point, asker)
+            position.go_board[cell] = 2 - number % 2
+    return Pattern.of_board(position.go_board)
 
 
 def _read_position(

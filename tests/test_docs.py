@@ -89,7 +89,7 @@ def test_every_problem_code_manifest_field_and_public_name():
     assert set(first_cells(section("pipelines.md", "Unattended scans"))) - {
         "games",
         "new_errors",
-    } == {f.name for f in fields(Summary)} - {"manifest"}
+    } == {f.name for f in fields(Summary)} - {"manifest", "hints"}
     assert set(sgfscan.__all__) - set(first_cells(read("library.md"))) == {
         "Position",
         "__version__",

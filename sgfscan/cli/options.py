@@ -17,10 +17,10 @@ _COMMANDS = {
     "Take games out": ("show", "export", "planes"),
 }
 
-# A flag means the same in every command, so one list serves them all.
+# A flag means the same in every command, unless a command's name stands before it.
 _FLAGS = {
-    "What to read": "--files-from --report --encoding --rules",
-    "What to find": "--event --atari --pattern --position --sql --fixed-color",
+    "What to read": "--files-from --report --encoding --rules --cells --channels --field",
+    "What to find": "--event --atari --pattern --position find--moves --sql --fixed-color",
     "Which position": "--game --move --node --moves",
     "What to work out": "--tables --at --variations --stone --requests --solve --budget "
     "--by --against --distribution --phase-moves --min-games --planes --split --seed --symmetries",
@@ -39,7 +39,9 @@ class Command(click.Command):
         groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in (*_FLAGS, _OTHERS)}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (line := parameter.get_help_record(ctx)):
-                groups[_HEADING_OF.get(max(parameter.opts, key=len), _OTHERS)].append(line)
+                flag = max(parameter.opts, key=len)
+                heading = _HEADING_OF.get(f"{self.name}{flag}") or _HEADING_OF.get(flag, _OTHERS)
+                groups[heading].append(line)
         _write(formatter, groups)
 
 
@@ -94,6 +96,17 @@ def filter_options(command: Callback) -> Callback:
     for option in reversed(_OF_REPORTS):
         command = option(command)
     return scan_filter_options(command)
+
+
+def dialect_options(command: Callback) -> Callback:
+    """The options that say how another program wrote its boards."""
+    for option in (
+        _repeatable("--field", "OURS=YOURS", "Your name for a field, like goBoard=board."),
+        click.option("--channels", metavar="B,W", help="Black's and White's plane, like 0,1."),
+        click.option("--cells", metavar="E,B,W", help="Empty, black and white, like 0,1,-1."),
+    ):
+        command = option(command)
+    return command
 
 
 # Where the rows of an answer go: the options that `stats` and `query` share.

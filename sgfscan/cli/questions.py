@@ -149,6 +149,7 @@ _PRINTED_HITS = 10
 )
 @click.option("--pattern", metavar="FILE", help="A diagram as text, or - for standard input.")
 @click.option("--position", metavar="FILE", help="The whole board of a record or a stored matrix.")
+@click.option("--moves", metavar="MOVES", help='The whole board after moves like "Q16 D4 Q4".')
 @click.option("--sql", metavar="QUERY", help="Any query that gives source, game and node.")
 @click.option("--fixed-color", is_flag=True, help="Do not also try the colours swapped.")
 @click.option("--game", type=int, metavar="N", help="Which game of --position, from 0.")
@@ -198,6 +199,7 @@ def find(
       sgfscan find out --atari "stone_count >= 5 AND NOT trapped" --limit 20 -o problems.sgf
       sgfscan find out --pattern corner.txt --years 2016-
       sgfscan find out --position game.sgf --move 12
+      sgfscan find out --moves "Q16 D4 Q4"
     """
     from dataclasses import fields
 

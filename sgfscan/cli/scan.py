@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgfscan.cli.options import Command, scan_filter_options
+from sgfscan.cli.options import Command, dialect_options, scan_filter_options
 from sgfscan.errors import ScanError
 from sgfscan.games.limits import SCAN_ENVIRONMENT
 from sgfscan.games.problems import ERRORS, REPAIRED, SUSPECT
@@ -169,6 +169,7 @@ def _passed_over(labels: dict[str, int]) -> Iterator[str]:
 @click.option(
     "--rules", metavar="NAME", help="Read every record as this five-in-a-row game, like renju."
 )
+@dialect_options
 @click.option(
     "--solve",
     type=click.Choice(["vcf", "vct", "full"]),

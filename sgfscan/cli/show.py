@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgfscan.cli.options import Command
+from sgfscan.cli.options import Command, dialect_options
 from sgfscan.errors import InputError
 from sgfscan.games.text import visible
 
@@ -46,6 +46,7 @@ _KINDS = {".svg": "svg", ".png": "png", ".html": "html", ".htm": "html"}
 @click.option("--report", metavar="OUT", help="Take the game from this report; FILE may be gone.")
 @click.option("--encoding", metavar="NAME", help="As for scan.")
 @click.option("--rules", metavar="NAME", help="As for scan.")
+@dialect_options
 def show(file: str, stone: str | None, **options: Any) -> None:
     """Draw one position, or write a viewer of its game. FILE is any source that a report names.
 

@@ -34,7 +34,8 @@ class Exhibit(NamedTuple):
     """One position of a sheet, and what is asked and answered about it."""
 
     game: Record
-    node: int
+    # None for the empty board before the first node.
+    node: int | None
     heading: str
     # The stones that the question is about. In Go, each stands for its whole group.
     marked: Sequence[Cell] = ()

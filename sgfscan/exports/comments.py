@@ -45,7 +45,7 @@ class CommentedGames:
                 (row for row in rows.to_pylist() if row["format"] == "sgf"),
             )
         for file in self._files():
-            with closing(cut_file(file, self._options.encoding)) as items:
+            with closing(cut_file(file, self._options)) as items:
                 for item in items:
                     if isinstance(item, Piece) and item.format == "sgf":
                         self._take(item)

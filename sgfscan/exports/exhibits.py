@@ -1,5 +1,6 @@
 """Hits as things to look at: each with its game, the stones in question, and the answer."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -97,6 +98,10 @@ def _of_pattern(exhibit: Exhibit, hit: Hit, pattern: Pattern) -> Exhibit:
     corners = [(top, left), (top + height - 1, left + width - 1)]
     is_whole_board = len(pattern.edges) == len(EDGES)
     heading = f"{'Position' if is_whole_board else 'Pattern'} at move {hit['move_number']}"
+    if not hit["move_number"] and not re.search("[XO]", "".join(pattern.rows)):
+        # The first move may stand in the very node of the board before it.
+        is_played = exhibit.node == hit["next_node"]
+        exhibit = exhibit._replace(node=None) if is_played else exhibit
     line = Line(exhibit.game, exhibit.node)
     inside = line.boards[line.index][top : top + height, left : left + width]
     stones = [(top + row, left + column) for row, column in np.argwhere(inside).tolist()]

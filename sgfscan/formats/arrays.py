@@ -1,4 +1,4 @@
-"""Boards in NumPy's `.npy` and `.npz`. They are read one at a time, and never unpickled."""
+"""Boards in NumPy's `.npy` and `.npz`. They are read a block at a time, and never unpickled."""
 
 import io
 import itertools
@@ -8,8 +8,10 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import partial
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -17,8 +19,12 @@ import numpy as np
 
 from sgfscan.errors import InputError
 from sgfscan.formats.boards import (
+    BOARD,
     HUGE_BOARD_CELLS,
-    StoredBoard,
+    NO_BOARD_FIELD,
+    PLANES_HINT,
+    Block,
+    as_block,
     as_pieces,
     board_field,
     huge_board,
@@ -29,8 +35,11 @@ from sgfscan.formats.boards import (
     side_of_flat_board,
 )
 from sgfscan.formats.format import Format, Item
+from sgfscan.games.dialect import OUR_OWN, Dialect
 from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, UnusableRecord, excerpt
+from sgfscan.games.record import Array
 from sgfscan.sources.streams import ChunkReader, read_chunks
 from sgfscan.sources.unpacker import Source
 
@@ -42,12 +51,20 @@ _NPZ_START = re.compile(rb"PK\x03\x04.{26}[^\0/]{1,200}\.npy", re.DOTALL)
 _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeDecodeError)
 _MOST_FIELD_BYTES = 4096
 _MOST_ARRAYS_OPEN = 64
+_BLOCK_CELLS, _BLOCK_BOARDS = 1 << 19, 4096
+_MOST_PLANES = 128
+_NAMED_AS_BOARDS = re.compile(r"board|position|state|stone", re.I)
+_NAMED_AS_LABELS = re.compile(r"mask|label|target|policy|legal|owner|territor|libert|move", re.I)
 
 
-def stack_shape(shape: Shape, dtype: np.dtype[Any]) -> tuple[int, Shape]:
+def stack_shape(shape: Shape, dtype: np.dtype[Any], dialect: Dialect) -> tuple[int, Shape]:
     """How many boards an array holds, and the shape of one."""
     if dtype.kind not in "biuf":
         raise UnusableRecord("bad_board", f"not an array of numbers: its type is {dtype}")
+    if dialect.channels and len(shape) in (3, 4):
+        if math.prod(shape[-3:]) > 10 * HUGE_BOARD_CELLS:
+            raise UnusableRecord(*huge_board(f"the shape {shape}")[:2])
+        return math.prod(shape[:-3]), shape[-3:]
     sides = shape
     if len(shape) == 4 and 1 in (shape[1], shape[3]):  # One channel, as neural networks take it.
         sides = (shape[0], *(shape[2:] if shape[1] == 1 else shape[1:3]))
@@ -61,7 +78,7 @@ def stack_shape(shape: Shape, dtype: np.dtype[Any]) -> tuple[int, Shape]:
     if math.prod(sides[-2:]) > HUGE_BOARD_CELLS:
         raise UnusableRecord(*huge_board(f"the shape {shape}")[:2])
     message = f"shape {shape} is no board or stack of boards up to {MAX_BOARD_SIDE} a side"
-    raise UnusableRecord("bad_board", message)
+    raise UnusableRecord("bad_board", message + f"; {PLANES_HINT}" * (len(shape) == 4))
 
 
 def _starts_with_a_square(shape: Shape) -> bool:
@@ -69,14 +86,27 @@ def _starts_with_a_square(shape: Shape) -> bool:
     return len(shape) == 3 and 9 <= shape[0] == shape[1] != shape[2]
 
 
-def _doubts(shape: Shape) -> tuple[Problem, ...]:
-    if not _starts_with_a_square(shape) or shape[2] == 1:
+def _doubts(shape: Shape, first: Array, dialect: Dialect) -> tuple[Problem, ...]:
+    """Whether a stack that starts with these boards may be the planes of one board."""
+    if len(shape) != 3 or shape[2] == 1 or dialect.channels:
         return ()
-    message = (
-        f"shape {shape} was read as {shape[0]} boards of {shape[2]}x{shape[1]}, but its last axis "
-        "may hold channels or count the boards; a stack is (boards, height, width)"
-    )
-    return (Problem("uncertain", message),)
+    read_as = f"shape {shape} was read as {shape[0]} boards of {shape[2]}x{shape[1]}, but "
+    if _starts_with_a_square(shape):
+        why = "its last axis may hold channels or count the boards"
+    elif 1 < shape[0] <= _MOST_PLANES and _are_like_planes(first):
+        why = "it has only 0 and 1, as the planes of one board have"
+    else:
+        return ()
+    return (Problem("uncertain", f"{read_as}{why}; a stack is (N, H, W), and {PLANES_HINT}"),)
+
+
+def _are_like_planes(boards: Array) -> bool:
+    """No white stone, and a board that is mostly black or two that share no stone."""
+    if not np.isin(boards, (0, 1)).all():
+        return False
+    planes = boards.reshape(len(boards), -1).astype(int)
+    planes = planes[planes.any(axis=1)]
+    return bool((planes.mean(axis=1) > 0.5).any() or not (planes @ planes.T).all())
 
 
 class _Array:
@@ -94,12 +124,16 @@ class _Array:
         self.dtype: np.dtype[Any] = header[2]
         self._file, self._is_column_major = file, header[1]
 
-    def boards(self) -> Iterator[Any]:
-        count, shape = stack_shape(self.shape, self.dtype)
-        return self.items(count, shape)
+    def blocks(self, dialect: Dialect) -> Iterator[Block]:
+        doubts = None
+        for run in self.runs(*stack_shape(self.shape, self.dtype, dialect)):
+            doubts = _doubts(self.shape, run, dialect) if doubts is None else doubts
+            yield as_block([(np.arange(len(run)), run)], dialect)._replace(problems=doubts)
 
-    def items(self, count: int, shape: Shape) -> Iterator[Any]:
+    def runs(self, count: int, shape: Shape) -> Iterator[Array]:
+        """The array as `count` items of this shape, some at a time."""
         size = math.prod(shape) * self.dtype.itemsize
+        length = min(_BLOCK_CELLS // max(math.prod(shape), 1) + 1, _BLOCK_BOARDS)
         if self._is_column_major and count > 0:
             # Each item is spread over the whole file.
             with tempfile.TemporaryFile() as copy:
@@ -108,72 +142,95 @@ class _Array:
                     raise _cut_short(0, count)
                 # The system deletes the copy once the mapping is gone too.
                 whole = np.memmap(copy, self.dtype, "r", shape=(count, *shape), order="F")
-            yield from (np.array(item) for item in whole)
+            yield from (np.array(whole[at : at + length]) for at in range(0, count, length))
             return
-        for done in range(count):
-            content = self._file.read(size) or b""
-            if len(content) < size:
+        for done in range(0, count, length):
+            wanted = min(length, count - done)
+            content = self._file.read(wanted * size) or b""
+            found = len(content) // size if size else 0
+            if found:
+                run = np.frombuffer(content, self.dtype, found * math.prod(shape))
+                yield run.reshape(found, *shape)
+            if found < wanted:
                 self._file.read(1)  # If the stream failed, this raises the cause.
-                raise _cut_short(done, count)
-            yield np.frombuffer(content, self.dtype).reshape(shape)
+                raise _cut_short(done + found, count)
 
 
 def _cut_short(done: int, count: int) -> UnusableRecord:
     return UnusableRecord("unreadable", f"the array is cut short after {done} of {count} boards")
 
 
-def _cut(source: Source, format: str, boards: Iterator[StoredBoard | Problem]) -> Iterator[Item]:
+def _cut(
+    format: str,
+    read: Callable[[Source, Dialect], Iterator[Block | Problem]],
+    source: Source,
+    options: Options,
+) -> Iterator[Item]:
     """An array that the user did not name is read only if it starts with a likely board."""
+    blocks = read(source, options.dialect)
     if not source.named:
         try:
-            first = next(boards, None)
+            first = next(blocks, None)
         except UnusableRecord:
             first = None
-        if not isinstance(first, StoredBoard) or not _is_likely_board(first.cells):
+        if not isinstance(first, Block) or not _starts_with_a_board(first, options.dialect):
             yield passed_over(source)
             return
-        boards = itertools.chain([first], boards)
-    yield from as_pieces(source, format, boards)
+        blocks = itertools.chain([first], blocks)
+    yield from as_pieces(source, format, blocks)
 
 
-def _is_likely_board(cells: Any) -> bool:
-    return cells.dtype != bool and looks_like_board(np.atleast_2d(cells).tolist())
+def _starts_with_a_board(block: Block, dialect: Dialect) -> bool:
+    cells = block.others.get(0)
+    if cells is None:
+        return looks_like_board(block.stacks[0][1][0].tolist())
+    is_matrix = cells.dtype != bool and cells.ndim < 3
+    return is_matrix and looks_like_board(dialect.as_matrices(np.atleast_2d(cells)).tolist())
 
 
-def _npy_boards(source: Source) -> Iterator[StoredBoard]:
-    array = _Array(ChunkReader(source.chunks))
-    yield from (StoredBoard(cells, {}, _doubts(array.shape)) for cells in array.boards())
+def _npy_blocks(source: Source, dialect: Dialect) -> Iterator[Block]:
+    yield from _Array(ChunkReader(source.chunks)).blocks(dialect)
 
 
-def _npz_boards(source: Source) -> Iterator[StoredBoard | Problem]:
+def _npz_blocks(source: Source, dialect: Dialect) -> Iterator[Block | Problem]:
     with seekable(source, ".npz", *_ZIP_DAMAGE) as content, zipfile.ZipFile(content) as archive:
         headers = {}
         for member in archive.namelist():
             with archive.open(member) as file:
                 headers[member] = _Array(file)
-        stacks = _stacks(headers)
+        stacks = _stacks(headers, dialect)
         others = [member for member in headers if member not in stacks]
+        doubtful = _may_be_labels({member: headers[member].shape for member in stacks})
         for member in stacks:
+            name = member.removesuffix(".npy")
             try:
-                count, _ = stack_shape(headers[member].shape, headers[member].dtype)
+                count, _ = stack_shape(headers[member].shape, headers[member].dtype, dialect)
             except UnusableRecord as error:
                 yield error.problem._replace(message=f"{excerpt(member)}: {error}")
                 continue
             with ExitStack() as files:
                 fields, problems = _fields(archive, others, count, files)
-                problems += _doubts(headers[member].shape)
                 if len(stacks) > 1:
-                    fields["array"] = itertools.repeat(member.removesuffix(".npy"))
-                for cells in _Array(files.enter_context(archive.open(member))).boards():
-                    values = {name: next(column) for name, column in fields.items()}
-                    yield StoredBoard(cells, values, problems)
+                    fields["array"] = itertools.repeat(name)
+                if member in doubtful:
+                    message = (
+                        f"the array {excerpt(name)} was read as boards, but may be masks or labels "
+                        "of another; --field goBoard=NAME reads one array alone"
+                    )
+                    problems += (Problem("uncertain", message),)
+                for block in _Array(files.enter_context(archive.open(member))).blocks(dialect):
+                    values = {n: list(itertools.islice(v, block.length)) for n, v in fields.items()}
+                    yield block._replace(fields=values, problems=problems + block.problems)
 
 
-def _stacks(arrays: dict[str, _Array]) -> list[str]:
+def _stacks(arrays: dict[str, _Array], dialect: Dialect) -> list[str]:
     """The members that hold boards: the `goBoard`, or else all that are not labels of a stack."""
-    if name := board_field(member.removesuffix(".npy") for member in arrays):
+    if name := board_field((member.removesuffix(".npy") for member in arrays), dialect):
         return [member for member in arrays if member.removesuffix(".npy") == name]
-    lengths = {array.shape[0] for array in arrays.values() if len(array.shape) == 3}
+    if wanted := dict(dialect.fields).get(BOARD):
+        raise UnusableRecord("bad_board", f"it has no array called {excerpt(wanted)}; skipped")
+    axes = (3, 4) if dialect.channels else (3,)
+    lengths = {array.shape[0] for array in arrays.values() if len(array.shape) in axes}
 
     def holds_boards(shape: Shape) -> bool:
         if len(shape) == 2:
@@ -181,6 +238,17 @@ def _stacks(arrays: dict[str, _Array]) -> list[str]:
         return len(shape) > 2
 
     return [member for member, array in arrays.items() if holds_boards(array.shape)] or [*arrays]
+
+
+def _may_be_labels(shapes: dict[str, Shape]) -> set[str]:
+    """The arrays that are named like labels, or that have as many items as another has boards."""
+    counts = {name: 1 if len(s) < 3 and len(set(s)) < 2 else s[0] for name, s in shapes.items()}
+    labels = {name for name in shapes if _NAMED_AS_LABELS.search(name) and len(shapes) > 1}
+    boards = {name for name in shapes.keys() - labels if _NAMED_AS_BOARDS.search(name)}
+    times = Counter(count for name, count in counts.items() if name not in labels)
+    # Single boards under names that say nothing are how NumPy saves a list of them.
+    shared = {name for name, n in counts.items() if times[n] > 1 and (n > 1 or boards)}
+    return labels | (shared - boards)
 
 
 def _fields(
@@ -197,9 +265,9 @@ def _fields(
         if array.dtype.hasobject or not 0 < size <= _MOST_FIELD_BYTES:
             left_out.append(member)
             continue
-        items = array.items(count if is_per_board else 1, shape)
-        values = (item.astype(str) if item.dtype.kind == "S" else item for item in items)
-        plain = (value.tolist() for value in values)
+        runs = array.runs(count if is_per_board else 1, shape)
+        values = (run.astype(str) if run.dtype.kind == "S" else run for run in runs)
+        plain = itertools.chain.from_iterable(run.tolist() for run in values)
         fields[name] = plain if is_per_board else itertools.cycle(plain)
     message = f"{excerpt(', '.join(left_out))} was left out: it is pickled, empty or too large"
     return fields, (Problem("bad_game_info", message),) if left_out else ()
@@ -208,14 +276,14 @@ def _fields(
 NPY = Format(
     "npy",
     lambda head: head.startswith(b"\x93NUMPY"),
-    lambda source, _: _cut(source, "npy", _npy_boards(source)),
+    partial(_cut, "npy", _npy_blocks),
     read_board,
     shared_extensions=(".npy",),
 )
 NPZ = Format(
     "npz",
     lambda head: _NPZ_START.match(head) is not None,
-    lambda source, _: _cut(source, "npz", _npz_boards(source)),
+    partial(_cut, "npz", _npz_blocks),
     read_board,
     shared_extensions=(".npz",),
 )
@@ -224,34 +292,34 @@ NPZ = Format(
 # Boards that a program holds, as the content of a file, so that a scan reads them like any.
 
 
-def as_file(boards: Any) -> tuple[str, bytes]:
+def as_file(boards: Any, dialect: Dialect = OUR_OWN) -> tuple[str, bytes]:
     """An extension and a file's content for an array, a DataFrame, a matrix or a list of boards.
 
     It raises `InputError` if this cannot be boards. A bad cell is left for the scan to report.
     """
     try:
         if hasattr(boards, "columns"):
-            return _from_frame(boards)
+            return _from_frame(boards, dialect)
         if isinstance(boards, Mapping):
             return _as_json_lines([boards])
         if isinstance(boards, list | tuple):
             return _from_list(boards)
         if hasattr(boards, "__array__"):
-            return _from_array(boards)
+            return _from_array(boards, dialect)
     except UnusableRecord as error:
         cause = str(error).removesuffix("; skipped")
         raise InputError(f"the input cannot be read as boards: {cause}") from None
     raise InputError(f"a {type(boards).__name__} cannot be read as boards")
 
 
-def _from_frame(frame: Any) -> tuple[str, bytes]:
+def _from_frame(frame: Any, dialect: Dialect) -> tuple[str, bytes]:
     if not hasattr(frame, "iloc"):  # A table of Arrow or Polars.
         frame = frame.to_pandas()
-    if board_field(frame.columns) is None:
+    if board_field(frame.columns, dialect) is None:
         if not all(dtype.kind in "iuf" for dtype in frame.infer_objects().dtypes):
             message = "the DataFrame has no goBoard or go_board column, and is no grid of numbers"
-            raise UnusableRecord("bad_board", message)
-        return _from_array(frame.to_numpy(float, na_value=np.nan))
+            raise UnusableRecord("bad_board", f"{message}; {NO_BOARD_FIELD}")
+        return _from_array(frame.to_numpy(float, na_value=np.nan), dialect)
     if all(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     if not frame.columns.is_unique:
@@ -261,11 +329,11 @@ def _from_frame(frame: Any) -> tuple[str, bytes]:
     return _as_json_lines([dict(zip(names, row, strict=True)) for row in rows])
 
 
-def _from_array(given: Any) -> tuple[str, bytes]:
+def _from_array(given: Any, dialect: Dialect) -> tuple[str, bytes]:
     array = np.asarray(given)
     if array.dtype.hasobject or np.ma.is_masked(given):
         return _from_list(list(given) if array.ndim else [])
-    if stack_shape(array.shape, array.dtype)[0] == 0:
+    if stack_shape(array.shape, array.dtype, dialect)[0] == 0:
         raise UnusableRecord("no_game", "it is empty")
     content = io.BytesIO()
     np.save(content, np.ascontiguousarray(array))

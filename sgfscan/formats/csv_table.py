@@ -9,20 +9,24 @@ from typing import NamedTuple
 
 from sgfscan.formats.boards import (
     BOARD,
+    NO_BOARD_FIELD,
     StoredBoard,
     as_pieces,
     board_field,
-    field_key,
     is_from_a_report,
     read_board,
 )
 from sgfscan.formats.format import Format, Item
 from sgfscan.formats.text import FORMULA_GUARD, PADDING, DecodedLines, csv_rows, header_readings
+from sgfscan.games.dialect import OUR_OWN, Dialect
+from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, UnusableRecord, excerpt
 from sgfscan.sources.unpacker import Source
 
 _MOST_TITLE_LINES = 50
 _BOARD_NAME = re.compile(r"go[\W_]?board", re.I)
+# Whatever its columns are called: names, and then a row with a whole matrix in quotes.
+_TABLE_OF_MATRICES = re.compile(rb'[^\r\n\[(]*[,;\t][^\r\n\[]*[\r\n]+[^\r\n\[]*"\[ ?\[')
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?")
 
 
@@ -32,18 +36,18 @@ class _Header(NamedTuple):
     line_count: int
 
 
-def _find_header(lines: list[str]) -> _Header | None:
+def _find_header(lines: list[str], dialect: Dialect = OUR_OWN) -> _Header | None:
     """The last line that names the board's column before any board comes, since titles may too."""
     found = None
     for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1):
         if found and "[" in line:
             break
-        if not _BOARD_NAME.search(line):
+        if not (dialect.fields or _BOARD_NAME.search(line)):
             continue
         readings = [
             _Header(names, delimiter, number)
             for names, delimiter in header_readings(line)
-            if BOARD in map(field_key, names)
+            if BOARD in dialect.keys(names).values()
         ]
         found = max(readings, key=lambda header: len(header.names), default=found)
     return found
@@ -62,22 +66,27 @@ def _recognises(head: bytes) -> bool:
 
 
 def _resembles(head: bytes) -> bool:
+    if _TABLE_OF_MATRICES.match(head):
+        return True
     lines = [line.decode("utf-8", "replace") for line in head.splitlines()]
     header = _find_header(lines)
     return header is not None and (sum(map(bool, header.names)) > 1 or bool(_header_in(head)))
 
 
-def _cut(source: Source, encoding: str | None) -> Iterator[Item]:
-    return as_pieces(source, "csv", _boards(DecodedLines(source, encoding)))
+def _cut(source: Source, options: Options) -> Iterator[Item]:
+    return as_pieces(
+        source, "csv", _boards(DecodedLines(source, options.encoding), options.dialect)
+    )
 
 
-def _boards(text: DecodedLines) -> Iterator[StoredBoard | Problem]:
+def _boards(text: DecodedLines, dialect: Dialect) -> Iterator[StoredBoard | Problem]:
     lines = (line + "\n" for line in text)
     top = list(itertools.islice(lines, _MOST_TITLE_LINES))
-    header = _find_header(top)
+    header = _find_header(top, dialect)
     if header is None:
-        raise UnusableRecord("bad_board", "the table has no goBoard or go_board column; skipped")
-    names, column = header.names, board_field(header.names)
+        message = f"the table has no goBoard or go_board column ({NO_BOARD_FIELD}); skipped"
+        raise UnusableRecord("bad_board", message)
+    names, column = header.names, board_field(header.names, dialect)
     if twice := [name for name, times in Counter(names).items() if name and times > 1]:
         raise UnusableRecord("bad_board", f"two columns are called {excerpt(twice[0])}; skipped")
     # Under a lone header, the commas of a board without quotes separate nothing.

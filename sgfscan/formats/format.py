@@ -11,7 +11,7 @@ from sgfscan.sources.unpacker import PassedOver, Source
 
 
 class Piece(NamedTuple):
-    """One game as it was cut from its source, before it is read."""
+    """One game, or a `Block` of boards from that one on, as it was cut from its source."""
 
     source: str
     game: int
@@ -41,8 +41,8 @@ class Format:
     # Whether a source that starts so is plainly of this format, whatever it is called. It is given
     # the start without a byte order mark or leading white space, and with UTF-16 turned into UTF-8.
     recognises: Callable[[bytes], bool]
-    # Cuts a source into games, given `--encoding`. Either function may raise `UnusableRecord`.
-    cut: Callable[[Source, str | None], Iterator[Item]]
+    # Cuts a source into games. Either function may raise `UnusableRecord`.
+    cut: Callable[[Source, Options], Iterator[Item]]
     # Reads one game. The last argument says whether its variations are wanted too.
     read: Callable[[Piece, Options, bool], Record]
     # A file with one of these is meant to be a record, so it is never passed over in silence.

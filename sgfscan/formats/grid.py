@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from sgfscan.formats.boards import (
     HUGE_BOARD_CELLS,
+    NO_BOARD_FIELD,
     StoredBoard,
     as_pieces,
     huge_board,
@@ -20,6 +21,7 @@ from sgfscan.formats.boards import (
 from sgfscan.formats.format import Format, Item
 from sgfscan.formats.text import PADDING, DecodedLines
 from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, UnusableRecord, excerpt
 from sgfscan.sources.unpacker import Source
 
@@ -86,6 +88,7 @@ _RULED_LINE = re.compile(r"[-=+:|_ ]*")
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
 # A row or column of so many counting numbers is labels, whatever the shape of the rest.
 _PLAINLY_LABELS = 5
+_LOOK_AHEAD = 100
 
 
 @dataclass
@@ -261,6 +264,25 @@ def _boards(lines: Iterable[str]) -> Iterator[StoredBoard | Problem]:
         yield StoredBoard(cells, {"title": title} if title else {}, problems)
 
 
+def _among_square_ones(boards: Iterator[StoredBoard | Problem]) -> Iterator[StoredBoard | Problem]:
+    """Doubt a board that is a line or two off the size of square ones before it or soon after."""
+    sides: set[int] = set()
+    while some := list(itertools.islice(boards, _LOOK_AHEAD)):
+        sizes = [_size(board) for board in some]
+        sides |= {height for height, width in sizes if height == width}
+        for board, (height, width) in zip(some, sizes, strict=True):
+            is_off = 1 <= abs(height - width) <= 2 and not sides.isdisjoint((height, width))
+            if isinstance(board, StoredBoard) and is_off and not board.problems:
+                message = f"this {width}x{height} board is among square ones; a line may be lost"
+                board = board._replace(problems=(Problem("uncertain", message),))
+            yield board
+
+
+def _size(board: StoredBoard | Problem) -> tuple[int, int]:
+    is_matrix = isinstance(board, StoredBoard) and isinstance(board.cells[0], list)
+    return (len(board[0]), len(board[0][0])) if is_matrix else (0, 0)
+
+
 def _names_columns(block: _Block) -> bool:
     names = [cell for cell in _cells(block.above or "") if cell != ""]
     is_separated = any(mark in (block.above or "") for mark in _SEPARATORS)
@@ -299,13 +321,13 @@ def _resembles(head: bytes) -> bool:
     return any(2 * sum(cell in (0, 1, 2) for cell in row) > len(row) for row in rows)
 
 
-def _cut(source: Source, encoding: str | None) -> Iterator[Item]:
-    lines = iter(DecodedLines(source, encoding))
+def _cut(source: Source, options: Options) -> Iterator[Item]:
+    lines = iter(DecodedLines(source, options.encoding))
     top = list(itertools.islice(lines, 1))
-    boards = _boards(itertools.chain(top, lines))
+    boards = _among_square_ones(_boards(itertools.chain(top, lines)))
     if (first := next(boards, None)) is None:
         start = f"text that starts {excerpt(top[0])}" if top else "an empty file"
-        message = f"no rows of 0, 1 and 2, and no goBoard column, in {start}"
+        message = f"no rows of 0, 1 and 2, and no goBoard column, in {start}; {NO_BOARD_FIELD}"
         raise UnusableRecord("no_game", message)
     yield from as_pieces(source, "grid", itertools.chain([first], boards))
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from sgfscan.errors import InputError
 from sgfscan.formats.boards import (
+    NO_BOARD_FIELD,
     StoredBoard,
     board_field,
     looks_like_board,
@@ -45,7 +46,7 @@ def _read(piece: Piece, options: Options, all_branches: bool) -> Record:
         raise UnusableRecord("bad_board", f"{error}; skipped") from None
     if isinstance(value, list):
         board = StoredBoard(value)
-    elif isinstance(value, dict) and (name := board_field(value)):
+    elif isinstance(value, dict) and (name := board_field(value, options.dialect)):
         if isinstance(value[name], dict):
             message = f"{name} is an object, not a matrix; in pandas, save with orient='records'"
             raise UnusableRecord("bad_board", f"{message}; skipped")
@@ -53,8 +54,8 @@ def _read(piece: Piece, options: Options, all_branches: bool) -> Record:
     elif is_ogs_game(value):
         return read_ogs(piece, options, all_branches)
     else:
-        message = "expected a matrix, an object with a goBoard, or an OGS game; skipped"
-        raise UnusableRecord("bad_board", message)
+        message = "expected a matrix, an object with a goBoard, or an OGS game"
+        raise UnusableRecord("bad_board", f"{message} ({NO_BOARD_FIELD}); skipped")
     return read_board(piece._replace(content=board), options)
 
 

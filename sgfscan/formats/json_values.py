@@ -9,6 +9,7 @@ from sgfscan.formats.encoding import UTF8_MARK, as_ascii_compatible
 from sgfscan.formats.format import Piece
 from sgfscan.formats.text import byte_lines, too_long
 from sgfscan.games.limits import MAX_GAME_BYTES, MIB
+from sgfscan.games.options import Options
 from sgfscan.games.problems import UnusableRecord
 from sgfscan.sources.streams import ChunkReader, Chunks, peek
 from sgfscan.sources.unpacker import Source
@@ -27,9 +28,9 @@ _WHOLE_LINE = re.compile(rb"\{.*\}|\[\s*\[.*\]\s*\]")
 _BLANK = b" \t\r\n\0\x1a" + UTF8_MARK
 
 
-def cut_json(format: str, source: Source, encoding: str | None) -> Iterator[Piece]:
+def cut_json(format: str, source: Source, options: Options) -> Iterator[Piece]:
     """One record, a list of them, or one on each line, whatever the extension says."""
-    marked, chunks = as_ascii_compatible(source.chunks, encoding)
+    marked, chunks = as_ascii_compatible(source.chunks, options.encoding)
     head, chunks = peek(chunks, MIB)
     head = head.lstrip(_BLANK)
     if _is_list_of_records(head):

@@ -42,8 +42,8 @@ def _recognises(head: bytes) -> bool:
     return 2 * sum(map(_is_game, lines)) >= max(len(lines), 1)
 
 
-def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
-    marked, chunks = as_ascii_compatible(source.chunks, encoding)
+def _cut(source: Source, options: Options) -> Iterator[Piece]:
+    marked, chunks = as_ascii_compatible(source.chunks, options.encoding)
     lines = filter(None, map(_text, byte_lines(chunks)))
     top = list(itertools.islice(lines, _MOST_TITLE_LINES))
     below_title = itertools.dropwhile(

@@ -47,9 +47,9 @@ def _recognises(head: bytes) -> bool:
     return found is not None and any(map(_MOVE.match, lines[found[1] : found[1] + 3]))
 
 
-def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
+def _cut(source: Source, options: Options) -> Iterator[Piece]:
     """A file holds one game, unless several were joined: then a first move follows a new header."""
-    marked, chunks = as_ascii_compatible(source.chunks, encoding)
+    marked, chunks = as_ascii_compatible(source.chunks, options.encoding)
     content = read_whole(chunks)
     ends = (
         move.end()

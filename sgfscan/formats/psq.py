@@ -24,8 +24,8 @@ _BROKEN_MOVE = re.compile(r"[0-9]+(?:,[0-9]*)?,?")
 _GOMOCUP_NAME = re.compile(r"(?:.*[/!])?[0-9]+_[0-9]+_[0-9]+_([012])\.psq(?:\.\w+)?", re.I)
 
 
-def cut_psq(source: Source, encoding: str | None) -> Iterator[Piece]:
-    marked, chunks = as_ascii_compatible(source.chunks, encoding)
+def cut_psq(source: Source, options: Options) -> Iterator[Piece]:
+    marked, chunks = as_ascii_compatible(source.chunks, options.encoding)
     content = read_whole(chunks)
     yield Piece(source.name, 0, "psq", content, len(content), marked)
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple, NoReturn
 
 from sgfscan.formats import (
     arrays,
     csv_table,
+    diagram,
     gib,
     grid,
     json_boards,
@@ -22,8 +23,10 @@ from sgfscan.formats import (
     sgf,
     ugf,
 )
+from sgfscan.formats.boards import Block, single_boards
 from sgfscan.formats.encoding import UTF8_MARK, as_ascii_compatible
 from sgfscan.formats.format import Format, Piece
+from sgfscan.games.dialect import OUR_OWN, Dialect
 from sgfscan.games.options import Options
 from sgfscan.games.problems import Skipped, UnusableRecord
 from sgfscan.games.record import Record
@@ -87,6 +90,7 @@ FORMATS = {
         move_lists.MOVE_LISTS,
         *_UNREAD,
         csv_table.CSV_TABLE,
+        diagram.DIAGRAM,
         grid.GRID,
     )
 }
@@ -108,7 +112,7 @@ def is_candidate(name: str) -> bool:
     return suffix in _SAY_NOTHING or suffix in _BY_SHARED_EXTENSION
 
 
-def recognise(name: str, head: bytes, named: bool) -> Format | None:
+def recognise(name: str, head: bytes, named: bool, dialect: Dialect = OUR_OWN) -> Format | None:
     """The format of a source that starts with `head`, or None if it is to be passed over.
 
     The content counts for more than the extension. A file that the user `named` always gets a
@@ -122,20 +126,19 @@ def recognise(name: str, head: bytes, named: bool) -> Format | None:
         return sgf.SGF  # It says that the file is empty.
     if claimed and claimed.recognises(text):
         return claimed
+    texts = [text] if dialect == OUR_OWN else [text, dialect.translated(text)]
     for format in FORMATS.values():
-        if format.recognises(text):
+        if any(map(format.recognises, texts)):
             return format
     if claimed or not named:
         return claimed
     usual = _BY_SHARED_EXTENSION.get(suffix, sgf.SGF)
-    return next((format for format in (usual, *FORMATS.values()) if format.resembles(text)), usual)
+    return next((f for f in (usual, *FORMATS.values()) if any(map(f.resembles, texts))), usual)
 
 
 # The two halves of reading: cheap cutting of a file into pieces, and parsing of each piece.
 
 Item = Piece | Skipped | PassedOver
-
-RECORDS = Records(is_wanted, is_candidate, lambda name, head: bool(recognise(name, head, False)))
 
 
 class Portion(NamedTuple):
@@ -148,19 +151,21 @@ class Portion(NamedTuple):
     fault: Skipped | None = None
 
 
-def list_files(inputs: Iterable[Input], exclude: str | None = None) -> Listing:
+def list_files(
+    inputs: Iterable[Input], exclude: str | None = None, dialect: Dialect = OUR_OWN
+) -> Listing:
     """The files below the inputs that may hold records, but for those in `exclude`."""
-    return Listing(inputs, RECORDS, exclude)
+    return Listing(inputs, records_in(dialect), exclude)
 
 
 def portions(
-    file: File, encoding: str | None, content: bytes | None = None
+    file: File, options: Options, content: bytes | None = None
 ) -> Generator[Portion, None, None]:
     """The same series for the same bytes, whichever portions are opened.
 
     `content` is the bytes of a small local file, if the caller has read them already.
     """
-    with closing(_unpacker(encoding).unpack(file, content)) as found:
+    with closing(_unpacker(options).unpack(file, content)) as found:
         for item in found:
             if isinstance(item, Unopened):
                 yield Portion(item.size, partial(_opened, (item,)))
@@ -171,11 +176,15 @@ def portions(
 
 
 def cut_file(
-    file: File, encoding: str | None, content: bytes | None = None
+    file: File, options: Options, content: bytes | None = None, in_blocks: bool = False
 ) -> Generator[Item, None, None]:
-    """The items of all the file's portions."""
-    with closing(_unpacker(encoding).unpack(file, content)) as found:
-        yield from _opened(found)
+    """The items of all the file's portions. Unless `in_blocks`, each piece is one game."""
+    with closing(_unpacker(options).unpack(file, content)) as found:
+        for item in _opened(found):
+            if in_blocks or not (isinstance(item, Piece) and isinstance(item.content, Block)):
+                yield item
+            else:
+                yield from single_boards(item)
 
 
 def _opened(found: Iterable[Item | Unopened[Item]]) -> Iterator[Item]:
@@ -200,15 +209,22 @@ def read_piece(piece: Piece, options: Options, all_branches: bool = False) -> Re
     return record
 
 
-@cache
-def _unpacker(encoding: str | None) -> Unpacker[Item]:
-    return Unpacker(RECORDS, partial(_cut_source, encoding=encoding))
+def records_in(dialect: Dialect) -> Records:
+    """How a listing tells records from other files."""
+    return Records(
+        is_wanted, is_candidate, lambda name, head: bool(recognise(name, head, False, dialect))
+    )
 
 
-def _cut_source(source: Source, encoding: str | None) -> Iterator[Item]:
+@lru_cache(maxsize=16)
+def _unpacker(options: Options) -> Unpacker[Item]:
+    return Unpacker(records_in(options.dialect), partial(_cut_source, options=options))
+
+
+def _cut_source(source: Source, options: Options) -> Iterator[Item]:
     try:
-        if format := recognise(source.name, source.head, source.named):
-            yield from format.cut(source, encoding)
+        if format := recognise(source.name, source.head, source.named, options.dialect):
+            yield from format.cut(source, options)
         else:
             yield PassedOver(names.passed_over_label(source.name))
     except UnusableRecord as error:

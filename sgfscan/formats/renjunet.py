@@ -44,8 +44,8 @@ def _recognises(head: bytes) -> bool:
     return is_database and bool(_OWN_WORDS.search(head) or b"<countries>" in head)
 
 
-def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
-    marked, chunks = as_ascii_compatible(source.chunks, encoding)
+def _cut(source: Source, options: Options) -> Iterator[Piece]:
+    marked, chunks = as_ascii_compatible(source.chunks, options.encoding)
     head, chunks = peek(chunks, 200)
     declared = _DECLARED_ENCODING.search(head[:200])
     usual = declared[1].decode().lower() if declared else None
@@ -57,7 +57,7 @@ def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
         size = 0
         for element in _elements(file, strays):
             if not element.startswith(b"<game"):
-                tag, attributes = _start_tag(decode(element, marked, encoding, usual).text)
+                tag, attributes = _start_tag(decode(element, marked, options.encoding, usual).text)
                 known[tag, attributes.get("id")] = attributes
                 size += len(str(attributes))
                 if size > MAX_GAME_BYTES:
@@ -65,7 +65,7 @@ def _cut(source: Source, encoding: str | None) -> Iterator[Piece]:
         game, last = -1, b""
         games = (element for element in _elements(file, strays) if element.startswith(b"<game"))
         for game, last in enumerate(games):
-            xml = decode(last, marked, encoding, usual)
+            xml = decode(last, marked, options.encoding, usual)
             ids = _start_tag(xml.text)[1]
             keys = {name: (tag, ids[name]) for name, tag in _REFERENCES.items() if name in ids}
             references = {name: known[key] for name, key in keys.items() if key in known}

@@ -222,8 +222,8 @@ def _resembles(head: bytes) -> bool:
     return _OPENING.search(head) is not None
 
 
-def _cut(source: Source, encoding: str | None) -> Iterator[Item]:
-    return cut_games(source.name, source.chunks, encoding)
+def _cut(source: Source, options: Options) -> Iterator[Item]:
+    return cut_games(source.name, source.chunks, options.encoding)
 
 
 SGF = Format("sgf", _recognises, _cut, read_sgf, extensions=(".sgf", ".sgfs"), resembles=_resembles)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sgfscan.formats.encoding import UTF8_MARK, as_ascii_compatible, decode_game
 from sgfscan.formats.format import Piece
 from sgfscan.games.limits import MAX_GAME_BYTES, MAX_GAME_NODES, MIB
+from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, UnusableRecord
 from sgfscan.sources.streams import ChunkReader, Chunks, peek
 from sgfscan.sources.unpacker import Source
@@ -65,10 +66,10 @@ def split_before(marker: re.Pattern[bytes], chunks: Chunks, what: str) -> Iterat
 
 
 def cut_before(
-    marker: re.Pattern[bytes], format: str, source: Source, encoding: str | None
+    marker: re.Pattern[bytes], format: str, source: Source, options: Options
 ) -> Iterator[Piece]:
     """Cut a format that has one game a file, so that files joined end to end lose no game."""
-    marked, chunks = as_ascii_compatible(source.chunks, encoding)
+    marked, chunks = as_ascii_compatible(source.chunks, options.encoding)
     parts = split_before(marker, chunks, "a game")
     first = next(parts)
     if not marker.match(first):

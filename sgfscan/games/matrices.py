@@ -7,8 +7,18 @@ from typing import Any
 
 from sgfscan.errors import InputError
 
+# The values for empty, black and white.
+Cells = tuple[float, ...]
+USUAL_CELLS: Cells = (0, 1, 2)
 
-def read_matrix(value: object, max_side: int, field: str = "goBoard") -> list[list[int]]:
+
+class UnknownCell(InputError):
+    """A number that stands for no colour, though it may for another program."""
+
+
+def read_matrix(
+    value: object, max_side: int, field: str = "goBoard", values: Cells = USUAL_CELLS
+) -> list[list[int]]:
     """A rectangle of 0, 1 and 2 as lists. Raises `InputError`, which names `field`."""
     rows = _read_list(value, field, "rows", max_side)
     board: list[list[int]] = []
@@ -19,10 +29,22 @@ def read_matrix(value: object, max_side: int, field: str = "goBoard") -> list[li
                 f"{field}[{r}]: the board is ragged: this row has {len(cells)} cells "
                 f"and the first has {len(board[0])}"
             )
-        if not all(type(cell) is int and 0 <= cell <= 2 for cell in cells):
-            cells = [_read_cell(cell, f"{field}[{r}][{c}]") for c, cell in enumerate(cells)]
-        board.append(cells)
+        if all(type(cell) is int and cell in values for cell in cells):
+            board.append(list(map(values.index, cells)))
+        else:
+            board.append([read_cell(v, f"{field}[{r}][{c}]", values) for c, v in enumerate(cells)])
     return board
+
+
+def read_cell(value: object, field: str, values: Cells) -> int:
+    """0, 1 or 2. Raises `InputError`, which names `field`."""
+    cell = _plain(value)
+    if type(cell) is not float or cell not in values:
+        cell = read_whole_number(cell, field)
+    if cell not in values:
+        colors = "{} (empty), {} (black) or {} (white)".format(*values)
+        raise UnknownCell(f"{field}: {_shown(cell)} is not {colors}")
+    return values.index(cell)
 
 
 def read_index(value: object, field: str, size: int) -> int:
@@ -77,13 +99,6 @@ def _read_list(value: object, field: str, items: str, max_length: int) -> list[A
     if len(value) > max_length:
         raise InputError(f"{field}: has {len(value)} {items}; the most is {max_length}")
     return list(value)
-
-
-def _read_cell(value: object, field: str) -> int:
-    cell = read_whole_number(value, field)
-    if cell not in (0, 1, 2):
-        raise InputError(f"{field}: {_shown(cell)} is not 0 (empty), 1 (black) or 2 (white)")
-    return cell
 
 
 def _plain(value: object) -> object:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from sgfscan.errors import InputError
+from sgfscan.games.dialect import OUR_OWN, Dialect, FieldNames, Numbers, make_dialect
 from sgfscan.games.points import TypedPoint, parse_point
 from sgfscan.games.rulesets import SEARCHABLE, RuleSet, parse_rules
 from sgfscan.games.text import number_range
@@ -51,6 +52,7 @@ class Options:
     filters: dict[str, Any] = field(default_factory=dict, hash=False)
     # Whether CSV files start with a byte order mark.
     excel: bool = False
+    dialect: Dialect = OUR_OWN
 
     @property
     def allowed_tables(self) -> frozenset[str]:
@@ -58,8 +60,9 @@ class Options:
 
     def to_json(self) -> dict[str, Any]:
         written = {each.name: getattr(self, each.name) for each in fields(self)}
-        del written["every_stone"]
+        del written["every_stone"], written["dialect"]
         return written | {
+            **self.dialect.to_json(),
             "tables": list(self.tables),
             "tables_if_needed": list(self.tables_if_needed),
             "at": str(self.at),
@@ -81,6 +84,9 @@ def make_options(
     solve: str | None = None,
     budget: int = DEFAULT_BUDGET,
     excel: bool = False,
+    cells: Numbers | None = None,
+    channels: Numbers | None = None,
+    field: FieldNames | None = None,
 ) -> Options:
     """The options from a caller's arguments. Raises `InputError` for a wrong one."""
     if format not in FORMATS:
@@ -103,6 +109,7 @@ def make_options(
         solve=solve,
         budget=budget,
         excel=bool(excel),
+        dialect=make_dialect(cells, channels, field),
     )
 
 

@@ -128,6 +128,7 @@ class Record:
 # A hash of a game's size, setup and main line that turning or mirroring the board leaves alone.
 
 Steps = npt.NDArray[np.uint16]
+SIGNATURE_BYTES = 16
 
 
 # By a step's high byte: `m` for a move, `-` for a node that is no position, and `s` for setup.
@@ -155,7 +156,7 @@ def signature(record: Record) -> str:
     if runs:
         images = runs[0] if len(runs) == 1 else np.concatenate(runs, dtype="<u2")
         least = min(map(np.ndarray.tobytes, images.T.copy()))
-    return hashlib.blake2b(bytes(size) + least, digest_size=16).hexdigest()
+    return hashlib.blake2b(bytes(size) + least, digest_size=SIGNATURE_BYTES).hexdigest()
 
 
 @lru_cache(maxsize=32)

@@ -166,8 +166,8 @@ def _ever_taken(sieve: Struct, row: int) -> int:
 def _end_of_chance(
     sieve: Struct, form: Struct, rules: Array, steps: Array, top: int, left: int
 ) -> int:
-    """The step that spoils a placement for good; 0 if that comes before it has its stones."""
-    start, end = 0, len(steps)
+    """A step by which a placement is spoilt for good; 0 if that is before it has its stones."""
+    start, end = -1, len(steps)
     for index in range(form.first_rule, form.end_rule):
         rule = rules[index]
         row, column = top + rule.row, left + rule.column
@@ -180,7 +180,7 @@ def _end_of_chance(
                 end = min(end, last)
         if end <= start:
             return 0
-    return end
+    return max(end, 1)
 
 
 # The pattern search over games of one size.
@@ -197,10 +197,11 @@ HIT = struct(
 
 _NEVER = 2**31 - 1
 _HITS_EXPECTED_PER_GAME = 256
-# From `node` on, a point has this colour, until the change `later`, which comes at node `until`.
+# A moment is the end of a node. The board before the first move is one too, if it is no node's.
+_MOMENT = struct(node="i4", end_step="i4", move_number="i4")
+# From `moment` on, a point has this colour, until the change `later`, at the moment `until`.
 # A point's history starts at the change that has the number of its cell.
-_CHANGE = struct(color="i4", until="i4", later="i4", node="i4")
-_NODE = struct(end_step="i4", move_number="i4")
+_CHANGE = struct(color="i4", until="i4", later="i4", moment="i4")
 _STATE = struct(
     sieve=SIEVE, board=SCRATCH, height="i8", width="i8", has_captures="?",
     game="i8", first_position="i8", change_count="i8", hit_count="i8",
@@ -211,7 +212,7 @@ _STATE = struct(
 
 class _Room(NamedTuple):
     changes: Array
-    nodes: Array
+    moments: Array
     hits: Array
 
 
@@ -228,8 +229,8 @@ def find_hits(
     state["height"], state["width"], state["has_captures"] = *size, has_captures
     longest = (ends - starts).max(initial=0)
     # A step changes one point, and each stone put down is lifted at most once.
-    changes, nodes = np.empty(CELLS + 2 * longest, _CHANGE), np.empty(longest, _NODE)
-    room = _Room(changes, nodes, np.empty(_HITS_EXPECTED_PER_GAME * len(starts), HIT))
+    changes, moments = np.empty(CELLS + 2 * longest, _CHANGE), np.empty(longest + 1, _MOMENT)
+    room = _Room(changes, moments, np.empty(_HITS_EXPECTED_PER_GAME * len(starts), HIT))
     while (count := _search(state, placements, steps, starts, ends, room)) > len(room.hits):
         room = room._replace(hits=np.empty(count, HIT))
     return room.hits[:count]
@@ -258,43 +259,54 @@ def _replay(state: Struct, room: _Room, steps: Array, horizon: int) -> None:
     """Write each point's history, up to the end of the node that holds the step `horizon`."""
     board = state.board
     clear_scratch(board, state.height, state.width)
-    state.change_count, state.first_position = end_cell(board), _NEVER
+    state.change_count, state.first_position = end_cell(board), 0
     for cell in range(end_cell(board)):
         change = room.changes[cell]
-        change.color, change.node, change.until = EMPTY, -1, _NEVER
+        change.color, change.moment, change.until = EMPTY, -1, _NEVER
         state.newest[cell] = cell
-    node = move_number = 0
+    moment = node = move_number = 0
+    is_set_up = False
     for index in range(len(steps)):
         step = steps[index]
-        if step != BLANK_NODE:
-            state.first_position = min(state.first_position, node)
+        if not move_number and step & IS_MOVE:
+            if index == 0 or not steps[index - 1] & ENDS_NODE:
+                _end_moment(room.moments[moment], node, index, 0)
+                moment += 1
+        elif not move_number and step != BLANK_NODE and not is_set_up:
+            # A game that starts from setup stones never had an empty board.
+            state.first_position, is_set_up = moment, True
         # Without captures, a move is a stone that is set up.
         play_for_good(board, step if state.has_captures else step & ~IS_MOVE)
         for number in range(board.change_count):
-            _record(state, room.changes, board.changed_cell[number], node)
+            _record(state, room.changes, board.changed_cell[number], moment)
         move_number += step & IS_MOVE != 0
         if step & ENDS_NODE:
-            room.nodes[node].end_step, room.nodes[node].move_number = index + 1, move_number
-            node += 1
+            _end_moment(room.moments[moment], node, index + 1, move_number)
+            moment, node = moment + 1, node + 1
             if index >= horizon:
                 return
 
 
 @inlined
-def _record(state: Struct, changes: Array, cell: int, node: int) -> None:
+def _end_moment(moment: Struct, node: int, end_step: int, move_number: int) -> None:
+    moment.node, moment.end_step, moment.move_number = node, end_step, move_number
+
+
+@inlined
+def _record(state: Struct, changes: Array, cell: int, moment: int) -> None:
     """A point that changes twice in one node has only its last colour."""
-    if changes[state.newest[cell]].node != node:
+    if changes[state.newest[cell]].moment != moment:
         before = changes[state.newest[cell]]
-        before.later, before.until = state.change_count, node
+        before.later, before.until = state.change_count, moment
         state.newest[cell] = state.change_count
         state.change_count += 1
     change = changes[state.newest[cell]]
-    change.color, change.node, change.until = state.board.color[cell], node, _NEVER
+    change.color, change.moment, change.until = state.board.color[cell], moment, _NEVER
 
 
 @compiled
 def _follow(state: Struct, room: _Room, placements: Placements, steps: Array, index: int) -> None:
-    """Report each node at which one of the sieve's placements starts to match."""
+    """Report each moment at which one of the sieve's placements starts to match."""
     form = placements.forms[state.sieve.form[index]]
     top, left = state.sieve.top[index], state.sieve.left[index]
     rules = placements.rules[form.first_rule : form.end_rule]
@@ -302,48 +314,49 @@ def _follow(state: Struct, room: _Room, placements: Placements, steps: Array, in
         rule = rules[number]
         state.reached[number] = cell_at(state.board, top + rule.row, left + rule.column)
 
-    node, number, rules_met = state.first_position, 0, 0
-    while node != _NEVER:
+    moment, number, rules_met = state.first_position, 0, 0
+    while moment != _NEVER:
         change = room.changes[state.reached[number]]
-        while change.until <= node:
+        while change.until <= moment:
             state.reached[number] = change.later
             change = room.changes[change.later]
         if not rules[number].allowed >> change.color & 1:
-            node, rules_met = change.until, 0
+            moment, rules_met = change.until, 0
             continue
         rules_met += 1
         number = number + 1 if number + 1 < len(rules) else 0
         if rules_met == len(rules):
-            _report(state, room, form, steps, node, top, left)
-            node, rules_met = _first_break(state, room.changes, rules), 0
+            _report(state, room, form, steps, moment, top, left)
+            moment, rules_met = _first_break(state, room.changes, rules), 0
 
 
 @inlined
 def _first_break(state: Struct, changes: Array, rules: Array) -> int:
-    """The next node at which a placement that matches now does not."""
-    node = _NEVER
+    """The next moment at which a placement that matches now does not."""
+    moment = _NEVER
     for number in range(len(rules)):
         change = changes[state.reached[number]]
-        while change.until < node:
+        while change.until < moment:
             change = changes[change.later]
             if not rules[number].allowed >> change.color & 1:
-                node = change.node
-    return node
+                moment = change.moment
+    return moment
 
 
 @inlined
 def _report(
-    state: Struct, room: _Room, form: Struct, steps: Array, node: int, top: int, left: int
+    state: Struct, room: _Room, form: Struct, steps: Array, moment: int, top: int, left: int
 ) -> None:
     state.hit_count += 1
     if state.hit_count > len(room.hits):
         return
     hit = room.hits[state.hit_count - 1]
-    hit.game, hit.node, hit.move_number = state.game, node, room.nodes[node].move_number
+    now = room.moments[moment]
+    hit.game, hit.node, hit.move_number = state.game, now.node, now.move_number
     hit.form, hit.row, hit.column = form.number, top, left
     hit.next_node, hit.next_row, hit.next_column, hit.next_color = NO_MOVE, 0, 0, EMPTY
-    later_node = node + 1
-    for index in range(room.nodes[node].end_step, len(steps)):
+    later_node = now.node + (now.end_step > 0 and steps[now.end_step - 1] & ENDS_NODE != 0)
+    for index in range(now.end_step, len(steps)):
         color, row, column = unpack_step(steps[index])
         is_inside = (top <= row < top + form.height) & (left <= column < left + form.width)
         if is_inside and steps[index] & IS_MOVE:

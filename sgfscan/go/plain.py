@@ -10,17 +10,6 @@ from sgfscan.liberties import Cell, check_stone
 Board = list[list[int]]
 
 
-def liberty_counts(board: Board) -> Board:
-    """For each stone, how many liberties its group has. An empty point gets 0."""
-    counts: dict[Cell, int] = {}
-    for r, row in enumerate(board):
-        for c, color in enumerate(row):
-            if color != EMPTY and (r, c) not in counts:
-                stones, liberties = _group(board, (r, c))
-                counts |= dict.fromkeys(stones, len(liberties))
-    return [[counts.get((r, c), 0) for c in range(len(row))] for r, row in enumerate(board)]
-
-
 def play(board: Board, point: Cell, color: int) -> Board:
     """The board after a move as SGF defines it, which does not ask whether the move is legal.
 

@@ -20,36 +20,33 @@ from sgfscan.reports.tables import TABLES
 RequestsByGame = Mapping[tuple[str, int], Sequence[Request]]
 
 _FROM_OPTION, _FROM_BOARD = -1, -2
+_SELECTED_STONE = Request(_FROM_BOARD, "")
 
 
 def requests_of(batch: Batch, requests: RequestsByGame) -> Iterator[tuple[int, Request]]:
-    """Each request about a game of the batch, with that game's place in it."""
-    asking = batch.kept.select(["source", "game", "selected_stone"])
-    if not requests and asking["selected_stone"].null_count == asking.num_rows:
-        return
-    for index, (source, game, stone) in enumerate(zip(*asking.to_pydict().values(), strict=True)):
-        for request in requests.get((source, game), ()):
-            yield index, request
-        if stone:
-            yield index, Request(_FROM_BOARD, source, game, None, None, *json.loads(stone))
+    """Each of `--requests` about a game of the batch, with that game's place in it."""
+    if requests:
+        keys = zip(batch.kept["source"].to_pylist(), batch.kept["game"].to_pylist(), strict=True)
+        yield from ((i, request) for i, key in enumerate(keys) for request in requests.get(key, ()))
 
 
 class Probes:
     def __init__(self, batch: Batch, options: Options, requests: RequestsByGame) -> None:
         self._batch = batch
         self._refused: list[tuple[int, Problem]] = []
-        self._requests: dict[int, Request] = {}
+        self._requests: dict[int, Request] = {_FROM_BOARD: _SELECTED_STONE}
         asked = []
         for game, request in requests_of(batch, requests):
             is_named = request.node is not None or request.move_number is not None
-            is_plain = is_named or request.number == _FROM_BOARD
             node = batch.find_node(game, request.node, request.move_number)
-            if node is None or not (is_plain or batch.games["position_count"][game] == 1):
+            if node is None or not (is_named or batch.games["position_count"][game] == 1):
                 self._refused.append((game, request.unanswered(_no_position(request, node))))
             else:
                 self._requests[request.number] = request
                 asked.append((node, request.number, request.row, request.column, False))
-        probes = np.concatenate([*_option_probes(batch, options), np.array(asked, PROBE)])
+        probes = np.concatenate(
+            [*_option_probes(batch, options), np.array(asked, PROBE), _own_probes(batch)]
+        )
         self.array = probes[np.argsort(probes["node"], kind="stable")]
 
     def empty_points(self) -> Array:
@@ -71,6 +68,18 @@ class Probes:
                 (node["game"], self._requests[number].unanswered(why, int(node["number"])))
             )
         return problems
+
+
+def _own_probes(batch: Batch) -> Array:
+    """The stones that stored boards select. Such a game has one node."""
+    selected = batch.kept["selected_stone"].combine_chunks()
+    stones = selected.drop_null().dictionary_encode()
+    points = np.array(json.loads(f"[{','.join(stones.dictionary.to_pylist())}]"), int)
+    probes = np.zeros(len(stones), PROBE)
+    probes["node"] = batch.games["first_node"][selected.is_valid().to_numpy(False)]
+    probes["request"] = _FROM_BOARD
+    probes["row"], probes["column"] = points.reshape(-1, 2)[stones.indices.to_numpy()].T
+    return probes
 
 
 def _option_probes(batch: Batch, options: Options) -> list[Array]:
@@ -172,11 +181,11 @@ def _replay_inarow(
     # Imported here so that a Go scan loads none of it.
     from sgfscan.inarow.replay import replay_inarow
 
-    problems = [
-        (game, request.unanswered("a five-in-a-row game has no liberties"))
-        for game, request in requests_of(batch, requests)
-    ]
+    why = "a five-in-a-row game has no liberties"
+    problems = [(game, request.unanswered(why)) for game, request in requests_of(batch, requests)]
     for game, record in enumerate(batch.records):
+        if record.selected_stone:
+            problems.append((game, _SELECTED_STONE.unanswered(why)))
         if options.solve and record.rules and not record.rules.searchable:
             message = f"--solve does not work for {record.rules.name}; forced_win is left null"
             problems.append((game, Problem("bad_request", message)))

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from itertools import groupby
 from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sgfscan.formats.boards import Block
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import cut_file, list_files, read_piece
 from sgfscan.games.kept import Entry, keep
@@ -15,6 +17,7 @@ from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, Skipped
 from sgfscan.games.record import Record
 from sgfscan.go.batch import OutputTooLarge
+from sgfscan.reports.blocks import keep_block
 from sgfscan.reports.report import Report
 from sgfscan.sources.inputs import Input
 from sgfscan.sources.unpacker import PassedOver
@@ -28,8 +31,10 @@ _BATCH_ENTRIES = 5_000
 _READ_AHEAD_STEPS = 4_000
 
 
-def read_entry(piece: Piece, options: Options, all_branches: bool = False) -> Entry:
-    """A bug of ours costs only the record, unless `SGFSCAN_DEBUG` asks to see it."""
+def read_entry(piece: Piece, options: Options, all_branches: bool = False) -> Entry | pa.Table:
+    """A block gives its kept rows. A bug costs only the record, unless `SGFSCAN_DEBUG` is set."""
+    if isinstance(piece.content, Block):
+        return keep_block(piece, options)
     try:
         return read_piece(piece, options, all_branches)
     except (MemoryError, OSError):
@@ -41,18 +46,25 @@ def read_entry(piece: Piece, options: Options, all_branches: bool = False) -> En
         return Skipped(piece.source, piece.game, Problem("unreadable", message))
 
 
-def in_batches(entries: Iterable[Entry], most_steps: int = BATCH_STEPS) -> Iterator[pa.Table]:
+def in_batches(
+    entries: Iterable[Entry | pa.Table], most_steps: int = BATCH_STEPS
+) -> Iterator[pa.Table]:
     """Kept rows for `make_batch`: each table's games are all Go, or all five-in-a-row."""
-    return map(keep, _runs(entries, _type_and_steps, most_steps))
+    for are_rows, run in groupby(entries, lambda entry: isinstance(entry, pa.Table)):
+        if are_rows:
+            # A stone that is set up gives far fewer rows than a move does.
+            yield from (batch for rows in run for batch in split_rows(rows, 4 * most_steps))
+        else:
+            yield from map(keep, _runs(run, _type_and_steps, most_steps))
 
 
 def from_inputs(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
     """Batches' rows from anything that a scan reads, in the same order."""
 
-    def entries() -> Iterator[Entry]:
-        with closing(list_files(inputs)) as files:
+    def entries() -> Iterator[Entry | pa.Table]:
+        with closing(list_files(inputs, dialect=options.dialect)) as files:
             for file in files:
-                for item in cut_file(file, options.encoding):
+                for item in cut_file(file, options, in_blocks=True):
                     if not isinstance(item, PassedOver):
                         yield read_entry(item, options) if isinstance(item, Piece) else item
 

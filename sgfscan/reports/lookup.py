@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from functools import lru_cache
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,6 +26,8 @@ from sgfscan.sources.unpacker import PassedOver
 
 GameKey = tuple[str, int]
 
+_READING = ("encoding", "rules", "cells", "channels", "field")
+
 
 class _NotKept(Exception):
     """The kept games cannot answer; the message says why."""
@@ -34,13 +37,15 @@ def find_record(
     source: PathText,
     game: int,
     node: int | None,
-    encoding: str | None,
-    rules: str | None,
     report: PathText | None,
+    **reading: Any,
 ) -> Record:
-    """The record, with the variation that holds `node`. Raises `ScanError` if there is none."""
+    """The record, with the variation that holds `node`. Raises `ScanError` if there is none.
+
+    `reading` has those arguments of `make_options` that say how a record is read.
+    """
     typed = local_spelling(source)
-    options = make_options(encoding=encoding, rules=rules, variations=True)
+    options = make_options(variations=True, **reading)
     if report is None:
         return _read_record(FileFinder().find_alone(typed), game, options)
 
@@ -49,11 +54,10 @@ def find_record(
         return _kept_record(opened, typed, game, node, options)
     except (_NotKept, ReportError) as error:
         why_not = str(error)
-    options = make_options(
-        encoding=encoding or opened.manifest.options["encoding"],
-        rules=rules or opened.manifest.options["rules"],
-        variations=True,
-    )
+    scanned: dict[str, Any] = {
+        name: reading.get(name) or opened.manifest.options.get(name) for name in _READING
+    }
+    options = make_options(variations=True, **scanned)
     try:
         file = FileFinder(opened).find_alone(typed)
     except MissingInput:
@@ -64,8 +68,8 @@ def find_record(
 
 def other_reading(report: Report, options: Options) -> str | None:
     """Says so if these options ask for the records to be read otherwise than the scan read them."""
-    for name in ("encoding", "rules"):
-        asked, scanned = options.to_json()[name], report.manifest.options[name]
+    for name in _READING:
+        asked, scanned = options.to_json()[name], report.manifest.options.get(name)
         if asked not in (None, scanned):
             how = f"with --{name} {scanned}" if scanned else f"without --{name}"
             return f"{report.name} keeps its games as they were read {how}, and not as {asked}"
@@ -169,7 +173,7 @@ def _file_of(given: Input) -> File:
 
 def _read_record(file: File, game: int, options: Options) -> Record:
     games = 0
-    with closing(cut_file(file, options.encoding)) as items:
+    with closing(cut_file(file, options)) as items:
         for item in (item for item in items if not isinstance(item, PassedOver)):
             if item.source != file.source:
                 raise ScanError(

@@ -166,6 +166,6 @@ def _is_record(name: str, place: str) -> bool:
     file = local_file(name, place, place, named=False)
     if not file.size or is_wanted(name):
         return file.size > 0
-    with closing(cut_file(file, None)) as items:
+    with closing(cut_file(file, Options())) as items:
         pieces = (item for item in islice(items, _ITEMS_TRIED) if isinstance(item, Piece))
         return any(isinstance(read_piece(piece, Options()), Record) for piece in pieces)

@@ -62,6 +62,8 @@ class Summary:
     new_problems: dict[str, int]
     # Things that the user should be told.
     notes: list[str]
+    # Those of the notes that say what `--field` would do.
+    hints: list[str]
     # Why the run counts as failed, though it did all that it could.
     failure: str | None
 
@@ -70,7 +72,8 @@ class Summary:
         return sum(self.new_problems.get(code, 0) for code in ERRORS)
 
     def to_json(self) -> dict[str, Any]:
-        written = {name: value for name, value in vars(self).items() if name != "manifest"}
+        unwritten = ("manifest", "hints")
+        written = {name: value for name, value in vars(self).items() if name not in unwritten}
         return written | {"new_errors": self.new_errors, "games": self.manifest.counts["games"]}
 
 

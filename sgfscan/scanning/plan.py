@@ -21,7 +21,8 @@ from functools import lru_cache
 from os import fsdecode, fsencode
 
 from sgfscan.errors import ScanError
-from sgfscan.formats.reader import RECORDS, is_candidate
+from sgfscan.formats.reader import is_candidate, records_in
+from sgfscan.games.dialect import Dialect
 from sgfscan.reports.history import folders_above
 from sgfscan.scanning.ledger import Known, Ledger, State, digest_if_unchanged, looks, name_clash
 from sgfscan.sources import names, remote
@@ -33,8 +34,8 @@ from sgfscan.sources.names import STREAM
 class Planner:
     """Settles every file in the ledger, and schedules those to be read."""
 
-    def __init__(self, ledger: Ledger, inputs: list[Input], prune: bool) -> None:
-        self._ledger, self._prune = ledger, prune
+    def __init__(self, ledger: Ledger, inputs: list[Input], prune: bool, dialect: Dialect) -> None:
+        self._ledger, self._prune, self._records = ledger, prune, records_in(dialect)
         self._listed = {given.path for given in inputs if not given.pattern}
         self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
 
@@ -195,7 +196,7 @@ class Planner:
         else:
             file = local_file(known.source, place, path, named=False)
         is_changed = bool(file.stamp) and not self._has_same_content(file, known)
-        return is_changed and not holds_records(file, RECORDS)
+        return is_changed and not holds_records(file, self._records)
 
     def _is_listed(self, path: str) -> bool:
         return not self._listed.isdisjoint(folders_above(path))

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from sgfscan.errors import InputError, ScanError, SkippedRecordWarning
 from sgfscan.formats.encoding import typed_text
+from sgfscan.games.dialect import Dialect, FieldNames, Numbers
 from sgfscan.games.options import DEFAULT_BUDGET, Stone, make_options
 from sgfscan.games.problems import ERRORS
 from sgfscan.games.text import counted
@@ -58,6 +59,9 @@ def scan(
     files_from: PathText | None = None,
     summary: PathText | None = None,
     excel: bool = False,
+    cells: Numbers | None = None,
+    channels: Numbers | None = None,
+    field: FieldNames | None = None,
     **filters: Unpack[ScanFilterArguments],
 ) -> "Mapping[str, pd.DataFrame]":
     """Scan records into tables, and return those as DataFrames by name.
@@ -89,6 +93,9 @@ def scan(
             solve=solve,
             budget=budget,
             excel=excel,
+            cells=cells,
+            channels=channels,
+            field=field,
             **filters,
         )
         if done.failure:
@@ -96,6 +103,8 @@ def scan(
         if not done.manifest.counts["games"]:
             message = " ".join([why_no_games(store, done), *done.notes])
             warnings.warn(message, SkippedRecordWarning, stacklevel=2)
+        for hint in done.hints:
+            warnings.warn(hint, stacklevel=2)
         frames = _Frames(store.place, list(done.manifest.tables))
         return frames if out else dict(frames)
 
@@ -118,7 +127,7 @@ def run_scan(
     asked = Requests(requests)
     checked = replace(make_options(requests=asked.digest, **options), filters=filters.to_json())
     order = Order(choose_tables(checked, tables), filters, asked)
-    with scan_arguments(inputs) as arguments:
+    with scan_arguments(inputs, checked.dialect) as arguments:
         if files_from is None and not arguments:
             raise InputError("no input was given")
         listed = [] if files_from is None else listed_inputs(files_from)
@@ -187,7 +196,7 @@ class _Frames(Mapping[str, "pd.DataFrame"]):
 
 
 @contextmanager
-def scan_arguments(inputs: Any) -> Iterator[list[PathText | Input]]:
+def scan_arguments(inputs: Any, dialect: Dialect) -> Iterator[list[PathText | Input]]:
     """Boards in memory are read like a stream, from a file that lasts as long as the block."""
     if isinstance(inputs, str | os.PathLike):
         yield [inputs]
@@ -202,7 +211,7 @@ def scan_arguments(inputs: Any) -> Iterator[list[PathText | Input]]:
             return
     from sgfscan.formats.arrays import as_file
 
-    extension, content = as_file(inputs)
+    extension, content = as_file(inputs, dialect)
     with tempfile.TemporaryDirectory(prefix="sgfscan-") as folder:
         path = os.path.join(folder, "boards")
         with open(path, "wb") as file:

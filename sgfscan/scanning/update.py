@@ -38,6 +38,8 @@ from sgfscan.sources.listing import File, is_within
 from sgfscan.sources.names import STREAM, source_name
 from sgfscan.version import READERS_VERSION
 
+_MOST_HINTS = 5
+
 
 class Order(NamedTuple):
     """What decides a report's rows, beside its inputs."""
@@ -175,7 +177,7 @@ class _Update:
     def _plan(self, given: list[Input]) -> Counter[str]:
         prune = self._settings.prune
         inputs = self._history.begin(given, self._has_outdated, prune)
-        with closing(list_files(inputs, exclude=self._store.place)) as listing:
+        with closing(list_files(inputs, self._store.place, self._options.dialect)) as listing:
             files: Iterable[File] = listing
             is_settled = not (
                 self._needs_mending or self._has_outdated or self._contents.to_refresh
@@ -186,7 +188,7 @@ class _Update:
                     return listing.passed_over
                 files = self._ledger.set_aside()
             self._fill_ledger()
-            Planner(self._ledger, inputs, prune).plan(files)
+            Planner(self._ledger, inputs, prune, self._options.dialect).plan(files)
         if shortfall := completion.lacking_rows(
             self._store, self._contents, self._ledger, State.GONE, State.UNLISTED
         ):
@@ -311,6 +313,7 @@ class _Update:
         self._is_done = not committer.failures
         left_out = completion.with_prefix(counts, "left_out:")
         self._notes += null_notes("--where", completion.with_prefix(counts, "null:"))
+        hints = list(completion.with_prefix(counts, "hint:"))[:_MOST_HINTS]
         if "player" in left_out and not manifest.counts["games"]:
             self._notes += [
                 no_such_player(p, committer.near_players) for p in self._filters.players
@@ -326,7 +329,8 @@ class _Update:
             games_rebuilt=self._games_rebuilt,
             left_out=left_out,
             new_problems=completion.with_prefix(counts, "problem:"),
-            notes=self._notes,
+            notes=self._notes + hints,
+            hints=hints,
             failure=f"the report stays unfinished: {unfinished}"
             if unfinished
             else completion.unread(committer.failures),

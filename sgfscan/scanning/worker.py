@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sgfscan.formats.boards import Block, field_hints, single_boards
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import Item, Portion, cut_file, portions
 from sgfscan.games.kept import Entry
@@ -42,6 +44,7 @@ from sgfscan.sources.unpacker import PassedOver
 
 # Checking every stone makes about a hundred rows of each step.
 _BATCH_STEPS_FOR_EVERY_STONE = 1_500
+_BOARD_FORMATS = ("csv", "json", "npz", "parquet")
 
 
 @dataclass(slots=True)
@@ -122,23 +125,29 @@ class ShardWriter:
 
     def _count(self, analysis: Analysis) -> None:
         kept = analysis.replayed.batch.kept
-        sources = kept["source"].to_pylist()
-        tallies = list(map(self._tally_of, sources))
-        starts = [n for n, tally in enumerate(tallies) if not n or tally is not tallies[n - 1]]
+        sources = pc.run_end_encode(kept["source"].combine_chunks())
+        starts = np.append(0, sources.run_ends.to_numpy())[:-1]
+        tallies = list(map(self._tally_of, sources.values.to_pylist()))
         for name, counts in analysis.counts.items():
             if counts.any():
-                for start, count in zip(
-                    starts, np.add.reduceat(counts, starts).tolist(), strict=True
+                for tally, count in zip(
+                    tallies, np.add.reduceat(counts, starts).tolist(), strict=True
                 ):
-                    tallies[start].add(name, count)
+                    tally.add(name, count)
+        for tally, start, format in zip(
+            tallies, starts, kept["format"].take(starts).to_pylist(), strict=True
+        ):
+            if format in _BOARD_FORMATS:
+                for hint in field_hints(kept["properties"][start].as_py(), self._options.dialect):
+                    tally.add(f"hint:{hint}")
         problems = analysis.tables["problems"]
         for source, code in zip(
             problems["source"].to_pylist(), problems["code"].to_pylist(), strict=True
         ):
             self._tally_of(source).add(f"problem:{code}")
         if self._requests:
-            for tally, *key in zip(tallies, sources, kept["game"].to_pylist(), strict=True):
-                tally.requests += [request.number for request in self._requests.get(tuple(key), ())]
+            for key in zip(kept["source"].to_pylist(), kept["game"].to_pylist(), strict=True):
+                self._tally_of(key[0]).requests += [r.number for r in self._requests.get(key, ())]
 
     def _tally_of(self, source: str) -> Tally:
         if len(self.tallies) == 1:
@@ -214,7 +223,7 @@ class _Reader:
             content = ledger.small_content(work.file)
             if content is not None:
                 digests[work.file.source] = ledger.digest_of(content)
-            found = cut_file(_readable(work), self._options.encoding, content)
+            found = cut_file(_readable(work), self._options, content, in_blocks=True)
             if not work.has_rows:
                 return found
             held = list(found)
@@ -238,7 +247,7 @@ class _Reader:
             return
         self._leave_trail(key)
         fault = None
-        with closing(portions(_readable(work), self._options.encoding)) as of_file:
+        with closing(portions(_readable(work), self._options)) as of_file:
             stretches = _Stretches(of_file, task.context.shard_size)
             for shard in itertools.count():
                 if self._store.size(task.context.marker) is None:
@@ -293,7 +302,7 @@ class _Reader:
         filters = self._task.context.filters if sift else None
         return ShardWriter(self._store, self._options, filters, self._requests, sources)
 
-    def _write(self, entries: Iterable[Entry], writer: ShardWriter) -> None:
+    def _write(self, entries: Iterable[Entry | pa.Table], writer: ShardWriter) -> None:
         # On a trail each record is analysed before the next is read, to tell which one kills.
         batches: Iterable[pa.Table] = (
             (rows for entry in entries for rows in in_batches([entry]))
@@ -303,10 +312,15 @@ class _Reader:
         for rows in batches:
             writer.add(rows)
 
-    def _entries(self, cut: Iterator[tuple[Work, Item]], writer: ShardWriter) -> Iterator[Entry]:
+    def _entries(
+        self, cut: Iterator[tuple[Work, Item]], writer: ShardWriter
+    ) -> Iterator[Entry | pa.Table]:
+        task = self._task
         for work, item in self._in_bursts(cut):
             if isinstance(item, Piece):
-                yield self._read(item)
+                # To tell which board kills, and to leave out no other, each is read alone.
+                is_hunting = isinstance(item.content, Block) and (task.trail or task.deadly)
+                yield from map(self._read, single_boards(item) if is_hunting else [item])
                 self._leave_trail((work.file.source, None))
             elif isinstance(item, PassedOver):
                 writer.tallies[work.file.source].add(f"passed_over:{item.label}")
@@ -322,7 +336,7 @@ class _Reader:
             return True
         return False
 
-    def _read(self, piece: Piece) -> Entry:
+    def _read(self, piece: Piece) -> Entry | pa.Table:
         key = piece.source, piece.game
         if key in self._task.deadly:
             return _deadly(key)

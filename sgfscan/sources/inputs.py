@@ -3,11 +3,11 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from sgfscan.errors import InputError, ScanError
+from sgfscan.errors import ScanError
 from sgfscan.sources import names, remote, volumes
 from sgfscan.sources.archives import NoSuchMember, file_chunks, identify, member_of
 from sgfscan.sources.disk_counter import DiskCounter
@@ -33,14 +33,6 @@ class Input(NamedTuple):
     path: str = ""
     # For one member of an archive, as in `pack.zip!dir/a.sgf`, the end of all three: `!dir/a.sgf`.
     member: str = ""
-
-
-def resolve_inputs(arguments: PathText | Iterable[PathText]) -> list[Input]:
-    """Raises `MissingInput` for an argument that names nothing."""
-    given = [arguments] if isinstance(arguments, str | os.PathLike) else list(arguments)
-    if not given:
-        raise InputError("no input was given")
-    return list(dict.fromkeys(map(resolve_input, given)))
 
 
 def resolve_input(given: PathText) -> Input:

@@ -188,7 +188,7 @@ def test_a_double_atari_and_its_replies(move, replies):
 def test_play_and_liberty_counts():
     after = plain.play(board(KO), (1, 2), 1)
     assert after == board(".XO... X.XO.. .XO... ...... ......")
-    assert [row[:4] for row in plain.liberty_counts(after)[:3]] == [
+    assert [row[:4] for row in sgfscan.liberty_counts(after).tolist()[:3]] == [
         [0, 2, 1, 0],
         [3, 0, 1, 3],
         [0, 3, 2, 0],

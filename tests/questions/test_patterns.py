@@ -7,7 +7,8 @@ import pytest
 
 import sgfscan
 from sgfscan.formats.encoding import typed_text
-from sgfscan.games.pattern import Pattern, read_pattern
+from sgfscan.games.diagrams import read_pattern
+from sgfscan.games.pattern import Pattern
 from tests.support import plain_go, plain_search
 from tests.support.scans import letters, rows, run, scan, write
 from tests.support.shared import DATA
@@ -65,14 +66,12 @@ def test_edges_are_only_where_they_are_drawn():
 @pytest.mark.parametrize(
     ("text", "fault"),
     [
-        (". . .\n. Z .\n", "line 2, column 3: 'Z' is not a point"),
-        (". Z .\n. X .\n", "line 1, column 3: 'Z' is not a point"),
-        ("XZ.\n.X.\n", "line 1, column 2: 'Z' is not a point"),
-        (". Xq .\n. X .\n", "line 1, column 4: 'q' is not a point"),
+        (". . .\n. K .\n", "line 2, column 3: 'K' is not a point"),
+        (". K .\n. X .\n", "line 1, column 3: 'K' is not a point"),
+        ("XK.\n.X.\n", "line 1, column 2: 'K' is not a point"),
+        (". X& .\n. X .\n", "line 1, column 4: '&' is not a point"),
         (". X . <- the first row\n. X .\n", "line 1, column 7: '<' is not a point"),
-        ("BW\nWB\n", "line 1, column 1: 'B' is not a point"),
-        ("a b c\n. X .\n", "line 1, column 1: 'a' is not a point"),
-        ("$$B Title\n$$ . 1 .\n$$ . X .\n", "line 2, column 6: '1' is not a point; write numbered"),
+        ("a b c\n. X .\n", "line 1, column 1: letters above the columns need numbers"),
         (". X .\n. O\n", "line 2, column 4: this row has 2 points, and the first has 3"),
         ("X O\nO\n", "this row has 1 point, and"),
         ("| . X\n| . O .\n", "line 2, column 7: this row has 3 points"),
@@ -125,7 +124,8 @@ def test_hits_are_those_of_the_plain_search(seed):
     rng, games, trees = random.Random(seed), [], []
     for size in [(5, 5), (5, 5), (3, 6), (1, 4), (6, 4), (7, 7), (4, 4), (2, 52)]:
         trees.append(plain_go.random_tree(rng, *size, rng.choice([12, 60, 150])))
-        games.append((*size, plain_go.positions(trees[-1], *size, variations=False)[0]))
+        played = plain_go.positions(trees[-1], *size, variations=False)[0]
+        games.append((*size, plain_search.with_starting_board(played, main_line(trees[-1]), *size)))
     text = "".join(plain_go.to_sgf(t, *game[:2]) for t, game in zip(trees, games, strict=True))
     scan(write("games.sgf", text), out="out", variations=True, tables="games")
     total = 0
@@ -150,6 +150,8 @@ def test_hits_in_played_games_are_those_of_the_plain_search():
     scan(files, out="out", tables="games")
     lines = [sgfscan.iter_positions(file) for file in files]
     games = [(9, 9, [vars(p) | {"board": p.go_board.tolist()} for p in line]) for line in lines]
+    for game in games:
+        game[2].insert(0, {"node": 0, "move_number": 0, "board": [[0] * 9] * 9})
     for _ in range(6):
         points, edges = random_pattern(rng, games)
         expected = [plain_search.hits(game[2], points, edges, False, 9, 9) for game in games]
@@ -168,7 +170,7 @@ def check_next_move(hit, points, nodes):
         (number, *area[point], 3 - color if hit["swapped"] else color)
         for number, node in enumerate(nodes)
         for color, point in node.moves
-        if number > hit["node"] and point in area
+        if (number > hit["node"] or not hit["move_number"]) and point in area
     )
     found = hit["next_node"], hit["next_row"], hit["next_column"], hit["next_color"]
     assert found == next(later, (None,) * 4)
@@ -260,7 +262,57 @@ def test_a_pattern_that_returns_is_a_new_hit_even_after_a_capture_outside_it():
 
 def test_a_game_may_have_more_hits_than_were_expected():
     scan(write("game.sgf", "(;B[aa])"), out="out")
-    assert len(sgfscan.find("out", pattern=".\n")) == 360
+    assert len(sgfscan.find("out", pattern=".\n")) == 361
+
+
+def test_a_pattern_is_tried_on_the_board_before_the_first_move():
+    text = "(;SZ[9];B[cc])(;SZ[9]B[cg])(;SZ[9];AB[cc][gg];W[gc])(;SZ[9]AB[cc]W[gc])"
+    scan(write("games.sgf", text), out="out")
+    found = sgfscan.find("out", pattern="+---\n|...\n|...\n|...\n")
+    assert Counter(rows(found, "game", "node", "move_number")) == {
+        (0, 0, 0): 4,
+        (1, 0, 0): 4,
+        (2, 1, 0): 2,
+        (3, 0, 0): 3,
+    }
+    assert [move["hits"] for move in found.attrs["continuations"]] == [4]
+    assert rows(sgfscan.find("out", moves=""), "game", "next_node") == [(0, 1), (1, 0)]
+    assert run("find", "out", "--moves", "", "-o", "sheet.html").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "moves", ["Q16 D4 Q4", "q16, d4, q4", "Ｑ１６\tD4 Q4 ", ["Q16", "D4", "Q4"]]
+)
+def test_moves_find_the_whole_position_in_any_order_and_orientation(moves):
+    text = "(;B[pd];W[dp];B[pp];W[dd])(;B[dd];W[pp];B[dp])(;B[pp];W[dp];B[pd])(;B[pd];W[dp];B[dd])"
+    scan(write("games.sgf", text + "(;B[pd];W[dd];B[pq])"), out="out")
+    assert rows(sgfscan.find("out", moves=moves), "game") == [0, 1, 2, 3]
+
+
+def test_moves_capture_and_name_their_faults():
+    scan(write("games.sgf", "(;SZ[5];B[ba];W[aa];B[ab])(;SZ[5];B[ba];W[];B[ab])"), out="out")
+    assert rows(sgfscan.find("out", moves="B5 A5 A4"), "game") == [0, 1]
+    assert rows(sgfscan.find("out", moves="B5 pass A4"), "game") == [0, 1]
+    for moves, fault in [("B5 B5", "move 2: B5 already has"), ("Q16", "move 1: Q16 is off")]:
+        with pytest.raises(sgfscan.InputError, match=fault):
+            sgfscan.find("out", moves=moves)
+
+
+def test_marks_letters_and_numbers_are_read_as_on_senseis_library():
+    assert read_pattern("$$ B # Y Z\n$$ W @ Q P\n$$ C S T M\n$$ a , z .\n").rows == (
+        "XXXX",
+        "OOOO",
+        "....",
+        "....",
+    )
+    assert read_pattern("$$B\n$$ . 1 2\n$$ 3 0 .\n").rows == (".XO", "XO.")
+    assert read_pattern("$$W\n$$ . 1 2\n$$ 3 0 .\n").rows == (".OX", "OX.")
+
+
+def test_what_find_prints_is_a_pattern_again():
+    scan(write("games.sgf", INVASIONS), out="out")
+    printed = run("find", "out", "--pattern", write("33.txt", INVASION)).stdout
+    assert read_pattern(printed) == read_pattern(INVASION)
 
 
 def test_five_in_a_row_games_are_searched_apart_and_without_captures():

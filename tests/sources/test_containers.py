@@ -19,6 +19,7 @@ import pytest
 from sgfscan.formats import reader
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import cut_file, portions
+from sgfscan.games.options import Options
 from sgfscan.games.problems import Skipped
 from sgfscan.sources import streams
 from sgfscan.sources.unpacker import PassedOver
@@ -32,7 +33,7 @@ MEMBERS = {f"{n:02}.sgf": simple_game(n, 60).encode() for n in range(12)}
 
 def contents(name):
     (file,) = files(name)
-    items = (item for item in cut_file(file, None) if not isinstance(item, PassedOver))
+    items = (item for item in cut_file(file, Options()) if not isinstance(item, PassedOver))
     return {item.source.partition("!")[2]: item.content for item in items}
 
 
@@ -196,7 +197,7 @@ def test_a_missing_volume_is_named_and_changes_the_stamp(lost):
     games, (problem,) = found("in")
     assert (games, f"p.7z.00{lost + 1} is missing" in problem) == ([], True)
     (after,) = files("in")
-    assert (after.stamp != before.stamp, next(cut_file(after, None)).retry) == (True, True)
+    assert (after.stamp != before.stamp, next(cut_file(after, Options())).retry) == (True, True)
 
 
 def test_rar():
@@ -227,7 +228,7 @@ def test_rar_volumes_are_read_once():
 
 def test_rar_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "unrar.cffi._unrarlib", None)
-    (skipped,) = cut_file(*files(write("a.rar", rar([("a.sgf", GAME)]))), None)
+    (skipped,) = cut_file(*files(write("a.rar", rar([("a.sgf", GAME)]))), Options())
     assert ("sgfscan[rar]" in skipped.problem.message, skipped.retry) == (True, True)
 
 
@@ -244,9 +245,9 @@ def test_portions_do_not_depend_on_which_are_opened(kind, monkeypatch):
         elif trial:
             del content[chance.randrange(min(len(whole), 9000)) :]
         (file,) = files(write(f"a.{kind}", bytes(content)))
-        every = [(portion.size, list(portion.items())) for portion in portions(file, None)]
-        assert [item for _, items in every for item in items] == list(cut_file(file, None))
-        for (size, items), portion in zip(every, portions(file, None), strict=True):
+        every = [(portion.size, list(portion.items())) for portion in portions(file, Options())]
+        assert [item for _, items in every for item in items] == list(cut_file(file, Options()))
+        for (size, items), portion in zip(every, portions(file, Options()), strict=True):
             assert portion.size == size
             assert chance.random() < 0.7 or list(portion.items()) == items
         if not trial:
@@ -278,11 +279,11 @@ def test_a_bug_is_tried_again_or_raised_for_debugging(monkeypatch):
     (file,) = files(write("a.zip", archive("zip", {"a.sgf": GAME})))
     monkeypatch.setattr(reader, "recognise", lambda *_: {}["slip"])
     monkeypatch.delenv("SGFSCAN_DEBUG", raising=False)
-    (row,) = cut_file(file, None)
+    (row,) = cut_file(file, Options())
     assert (type(row), row.retry, "KeyError" in row.problem.message) == (Skipped, True, True)
     monkeypatch.setenv("SGFSCAN_DEBUG", "1")
     with pytest.raises(KeyError):
-        list(cut_file(file, None))
+        list(cut_file(file, Options()))
 
 
 @pytest.mark.parametrize(

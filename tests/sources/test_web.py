@@ -8,6 +8,7 @@ import pytest
 
 from sgfscan import InputError, ScanError
 from sgfscan.formats.reader import portions
+from sgfscan.games.options import Options
 from sgfscan.sources import web
 from sgfscan.sources.names import without_secrets
 from tests.support.archives import archive
@@ -128,7 +129,7 @@ def test_only_silence_times_out(monkeypatch):
 def test_a_download_that_fails_for_good_may_be_tried_again(kind):
     content = archive(kind, {f"{n}.sgf": simple_game(n, 60).encode() for n in range(20)})
     with web_server(lambda request: request.reply(200, content, len(content) // 2)) as server:
-        faults = [portion.fault for portion in portions(*files(f"{server}/a.{kind}"), None)]
+        faults = [portion.fault for portion in portions(*files(f"{server}/a.{kind}"), Options())]
     assert "the download failed: the connection was closed" in faults[-1].problem.message
 
 

@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 
+from sgfscan.formats.boards import Block, single_boards
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import FORMATS, recognise
 from sgfscan.games.options import make_options
@@ -20,10 +21,12 @@ def read_file(content, name="file", named=True, chunk=1 << 16, **options):
     options = make_options(**options)
     chunks = (content[start : start + chunk] for start in range(0, len(content), chunk))
     source, found = Source(name, chunks, None, named), []
-    if format := recognise(name, content, named):
+    if format := recognise(name, content, named, options.dialect):
         try:
-            for item in format.cut(source, options.encoding):
-                found.append(_read(item, options) if isinstance(item, Piece) else item)
+            for cut in format.cut(source, options):
+                is_block = isinstance(cut, Piece) and isinstance(cut.content, Block)
+                for item in single_boards(cut) if is_block else [cut]:
+                    found.append(_read(item, options) if isinstance(item, Piece) else item)
         except UnusableRecord as error:
             found.append(Skipped(name, None, error.problem))
     return [item for item in found if not isinstance(item, PassedOver)]

@@ -53,3 +53,19 @@ def hits(positions, rows, edges, fixed_color, height, width):
         found |= {(position["node"], position["move_number"], p) for p in now - before}
         before = now
     return found
+
+
+def with_starting_board(positions, nodes, height, width):
+    """The positions, and among them the board just before the first move."""
+    board = [[0] * width for _ in range(height)]
+    first = next((number for number, node in enumerate(nodes) if node.moves), len(nodes))
+    set_up = [position for position in positions if position["node"] < first]
+    if first < len(nodes) and nodes[first].setup:
+        board = [list(row) for row in set_up[-1]["board"]] if set_up else board
+        for color, points in nodes[first].setup.items():
+            for row, column in points:
+                board[row][column] = color
+        start = [{"node": first, "move_number": 0, "board": board}]
+    else:
+        start = [] if set_up else [{"node": 0, "move_number": 0, "board": board}]
+    return set_up + start + positions[len(set_up) :]
