@@ -57,6 +57,7 @@ from sgfscan.sources.names import is_url
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sgfscan.go.reading import Reading
     from sgfscan.inarow.solver import Solution
 
 Point = str | tuple[int, int]
@@ -148,6 +149,16 @@ class Position:
 
         cell = self._stone(stone, "escapes")
         return escapes(self.go_board, *cell, self._barred_for(self.go_board[cell]))
+
+    def attack(self, stone: Point) -> Reading:
+        """Whether the stone's group can be captured, if its opponent moves first."""
+        cell = self._stone(stone, "attack")
+        return self._read(cell, BLACK + WHITE - int(self.go_board[cell]))
+
+    def defend(self, stone: Point) -> Reading:
+        """Whether the stone's group can be kept, if its owner moves first."""
+        cell = self._stone(stone, "defend")
+        return self._read(cell, int(self.go_board[cell]))
 
     def play(self, point: Point | None, color: int | None = None) -> Position:
         """The position after a move, or after a pass if `point` is None.
@@ -272,6 +283,11 @@ class Position:
         if check:
             mark_check(diagram, check, with_answer=not plain)
         return diagram
+
+    def _read(self, stone: Cell, color: int) -> Reading:
+        from sgfscan.go.reading import read
+
+        return read(self.go_board, stone, color, self.ko_point and self._barred_for(color))
 
     def _barred_for(self, color: int) -> Cell | None:
         is_barred = color != self.color if self.color else color == self.to_move

@@ -26,7 +26,7 @@ from sgfscan.sources.unpacker import Source
 _MOST_TITLE_LINES = 50
 _BOARD_NAME = re.compile(r"go[\W_]?board", re.I)
 # Whatever its columns are called: names, and then a row with a whole matrix in quotes.
-_TABLE_OF_MATRICES = re.compile(rb'[^\r\n\[(]*[,;\t][^\r\n\[]*[\r\n]+[^\r\n\[]*"\[ ?\[')
+TABLE_OF_MATRICES = re.compile(rb'[^\r\n\[(]*[,;\t][^\r\n\[]*[\r\n]+[^\r\n\[]*"\[ ?\[')
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?")
 
 
@@ -66,7 +66,7 @@ def _recognises(head: bytes) -> bool:
 
 
 def _resembles(head: bytes) -> bool:
-    if _TABLE_OF_MATRICES.match(head):
+    if TABLE_OF_MATRICES.match(head):
         return True
     lines = [line.decode("utf-8", "replace") for line in head.splitlines()]
     header = _find_header(lines)

@@ -18,6 +18,7 @@ from sgfscan.formats.boards import (
     read_number,
     side_of_flat_board,
 )
+from sgfscan.formats.csv_table import TABLE_OF_MATRICES
 from sgfscan.formats.format import Format, Item
 from sgfscan.formats.text import PADDING, DecodedLines
 from sgfscan.games.limits import MAX_BOARD_SIDE
@@ -300,6 +301,8 @@ def _recognises(head: bytes) -> bool:
         return False  # JSON.
     if re.match(rb"(?i)[^\r\n\[]*\bsource\b[^\r\n\[]*\bgame\b", head):
         return False  # A table of a report.
+    if TABLE_OF_MATRICES.match(head):
+        return False
     lines = [line for line in one_row_a_line(_lines_of(head)) if re.search(r"\w", line)]
     if not any(_is_row(_cells(normalize("NFKC", line))) for line in lines[:6]):
         return False

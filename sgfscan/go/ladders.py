@@ -10,9 +10,9 @@ from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct
 from sgfscan.go.scratch import (
     MAX_DEPTH,
     SCRATCH,
-    clear_scratch,
     count_liberties,
     is_ko_capture,
+    load_matrix,
     put_stone,
     take_back,
 )
@@ -64,11 +64,7 @@ def escapes(
 @kernel
 def _escapes_on_matrix(reader: Struct, matrix: Array, row: int, column: int) -> int:
     board = reader.board
-    height, width = matrix.shape
-    clear_scratch(board, height, width)
-    for r in range(height):
-        for c in range(width):
-            board.color[cell_at(board, r, c)] = matrix[r, c]
+    load_matrix(board, matrix)
     reader.work_limit = NO_WORK_LIMIT
     stone = cell_at(board, row, column)
     return find_escapes(reader, stone, list_defences(reader, stone, 0))

@@ -5,6 +5,7 @@ asked for, and only as far as the question needs.
 """
 
 from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go.batch import unpack_step
 from sgfscan.go.board import CELLS, WALL, cell_at, neighbours
@@ -35,6 +36,16 @@ def clear_scratch(board: Struct, height: int, width: int) -> None:
     for row in range(height):
         for column in range(width):
             board.color[cell_at(board, row, column)] = EMPTY
+
+
+@compiled
+def load_matrix(board: Struct, matrix: Array) -> None:
+    height, width = matrix.shape
+    clear_scratch(board, height, width)
+    board.change_count = 0
+    for row in range(height):
+        for column in range(width):
+            board.color[cell_at(board, row, column)] = matrix[row, column]
 
 
 @compiled

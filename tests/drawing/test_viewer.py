@@ -66,7 +66,7 @@ def page(browser):
 
 
 def record_of(text, name="a.sgf"):
-    return find_record(write(name, text), 0, None, None, None, None)
+    return find_record(write(name, text), 0, None, None)
 
 
 def test_every_board_of_a_game_is_the_one_that_sgfmill_plays(page):

@@ -211,7 +211,6 @@ def test_a_sheet_and_a_picture_are_written(out):
         (["--pattern", "missing.txt"], "cannot read missing.txt"),
         (["--pattern", "game.sgf"], "--position"),
         (["--atari", ""], "give a condition"),
-        (["--position", "game.sgf", "--move", 0], "that board is empty"),
         (["--position", "game.sgf", "-o", "./game.sgf"], "is an input"),
     ],
 )

@@ -1,0 +1,470 @@
+"""Capture reading: whether one group can be captured, or kept. It is not life and death.
+
+The attacker wins by lifting the group, and the defender by reaching five liberties or by leaving
+the attacker no move that it can afford. `tests/support/plain_reading.py` states the same search
+as a definition.
+"""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from sgfscan.games.record import Array
+from sgfscan.games.steps import BLACK, EMPTY, WHITE
+from sgfscan.go.board import CELLS, cell_at, has_stone, neighbours
+from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct, wide
+from sgfscan.go.scratch import SCRATCH, count_liberties, load_matrix, put_stone, take_back
+from sgfscan.liberties import Cell
+
+RESULTS = ("fail", "win", "ko", "unknown")
+FAIL, WIN, KO, UNKNOWN = range(4)
+
+SAFE_LIBERTIES = 5
+# What the attacker may spend. An atari is free, a capture or a move that takes the group down to
+# two liberties costs one, and any other move costs two.
+ALLOWANCE = 5
+NODE_LIMIT = 10_000
+
+_PASS = 0  # A cell of the wall.
+_MAX_DEPTH, _MOVES, _SLOTS = 1_000, 30_000, 1 << 13
+_CELL_BITS = 12
+_BY_CELL = ("i8", CELLS)
+
+# What is known of a position: the attacker wins with so much to spend, and fails with so much.
+_KNOWN = struct(key="i8", wins_with="i2", fails_with="i2", best="i4")
+
+READER = struct(
+    board=SCRATCH, target="i8", defender="i8", nodes_left="i8", spent="i8",
+    # Only this side may take a ko. `met_ko` says that the rule was used.
+    ko_master="i8", met_ko="?", barred="i8",
+    # The search starts at depth `root`. Its moves that work go to `found`: the first, or all.
+    root="i8", finds_all="?", found=_BY_CELL, found_count="i8",
+    hashes=("i8", _MAX_DEPTH + 2), known=(_KNOWN, _SLOTS), salt="i8",
+    # A stack of the moves to try, and how often each point has worked for each colour.
+    moves=("i8", _MOVES + CELLS), top="i8", history=("i8", (3, CELLS)),
+    # For listing moves. The first `natural_count` are those that any player would think of.
+    score=_BY_CELL, seen=_BY_CELL, listing="i8", natural_count="i8",
+    own=_BY_CELL, weak=_BY_CELL, weak_count="i8", ways_out=("i8", 2 * CELLS),
+    answers=_BY_CELL, answer_count="i8", line=("i8", _MAX_DEPTH), line_length="i8",
+)  # fmt: skip
+
+
+class Reading(NamedTuple):
+    """The answer to `attack` or `defend`, for the side that moves first."""
+
+    # "win", "fail", "ko", or "unknown" if the budget ran out.
+    result: str
+    # The first moves that work, best first, each as [row, column].
+    moves: list[list[int]]
+    # Best play by both sides, from the first of them.
+    line: list[list[int]]
+
+
+def read(
+    matrix: Array, stone: Cell, color: int, barred: Cell | None = None, whole: bool = True
+) -> Reading:
+    """Read the fight over a stone's group, with `color` to move anywhere but at `barred`.
+
+    Unless `whole`, only the best move is given, and no line.
+    """
+    reader = own_reader()
+    result = _read(reader, _as_bytes(matrix), *stone, color, *(barred or (-1, -1)), whole)
+    moves, line = (
+        reader["answers"][: reader["answer_count"]],
+        reader["line"][: reader["line_length"]],
+    )
+    return Reading(RESULTS[result], _points(moves, matrix), _points(line, matrix))
+
+
+def moves_to_try(matrix: Array, stone: Cell, color: int) -> tuple[list[Cell], list[Cell]]:
+    """The moves that the search tries for `color`: the natural ones, and then the others."""
+    reader = own_reader()
+    count = _list_on_matrix(reader, _as_bytes(matrix), *stone, color)
+    points = [(row, column) for row, column in _points(reader["moves"][:count], matrix)]
+    return points[: reader["natural_count"]], points[reader["natural_count"] :]
+
+
+_threads = threading.local()
+
+
+def own_reader() -> Struct:
+    """This thread's. Making one takes longer than most readings."""
+    if not hasattr(_threads, "reader"):
+        _threads.reader = new_struct(READER)
+    return _threads.reader
+
+
+def _as_bytes(matrix: Array) -> Array:
+    return np.array(matrix, np.int8, order="C")
+
+
+def _points(cells: Array, matrix: Array) -> list[list[int]]:
+    stride = matrix.shape[1] + 2
+    return [[cell // stride - 1, cell % stride - 1] for cell in cells.tolist()]
+
+
+@kernel
+def _read(
+    reader: Struct, matrix: Array, row: int, column: int, color: int, ko_row: int, ko_column: int,
+    whole: bool,
+) -> int:  # fmt: skip
+    board = reader.board
+    load_matrix(board, matrix)
+    barred = cell_at(board, ko_row, ko_column)
+    result = outcome(reader, cell_at(board, row, column), color, barred, wide(ALLOWANCE))
+    reader.answer_count = reader.line_length = 0
+    if result in (FAIL, UNKNOWN) or not reader.found_count:
+        return result
+    _keep_found(reader)
+    if whole:
+        # Should the budget run out here, the moves that were found still work.
+        reader.finds_all, reader.found_count = True, 0
+        _wins(reader, wide(color), wide(ALLOWANCE), wide(0))
+        reader.finds_all = False
+        _keep_found(reader)
+        if reader.answer_count:
+            _play_out(reader, color)
+    return result
+
+
+@kernel
+def _list_on_matrix(reader: Struct, matrix: Array, row: int, column: int, color: int) -> int:
+    load_matrix(reader.board, matrix)
+    return list_first_moves(reader, cell_at(reader.board, row, column), color)
+
+
+@compiled
+def list_first_moves(reader: Struct, target: int, color: int) -> int:
+    """Put the moves to try in `reader.moves`, and return how many they are."""
+    reader.target, reader.defender = target, reader.board.color[target]
+    reader.top = reader.natural_count = 0
+    liberties = count_liberties(reader.board, target, SAFE_LIBERTIES)
+    if liberties < SAFE_LIBERTIES:
+        _list_moves(reader, color, liberties, False)
+    return int(reader.top)
+
+
+@compiled
+def outcome(reader: Struct, target: int, color: int, barred: int, allowance: int) -> int:
+    """The result for `color`, who moves first. It wins only if it does so with every ko lost."""
+    board = reader.board
+    reader.target, reader.defender, reader.barred = target, board.color[target], barred
+    reader.root = reader.top = reader.hashes[0] = 0
+    reader.nodes_left, reader.ko_master, reader.met_ko = NODE_LIMIT, BLACK + WHITE - color, False
+    for cell in range((board.height + 2) * board.stride):
+        reader.history[BLACK, cell] = reader.history[WHITE, cell] = 0
+    result = _deepen(reader, color, allowance)
+    if result == FAIL and reader.met_ko:
+        reader.ko_master = color
+        result = _deepen(reader, color, allowance)
+        return KO if result == WIN else result
+    return result
+
+
+@compiled
+def _deepen(reader: Struct, color: int, allowance: int) -> int:
+    """Give the attacker more and more to spend, so that its plainest win is found first."""
+    reader.salt += 1
+    result = UNKNOWN
+    for spent in range(allowance + 1):
+        reader.found_count, reader.spent = 0, spent
+        result = _wins(reader, wide(color), wide(spent), wide(reader.root))
+        if result == UNKNOWN or (result == WIN) != (color == reader.defender):
+            break
+    return result
+
+
+@compiled
+def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
+    """`WIN`, `FAIL` or `UNKNOWN` for the side to move. The board is left as it was."""
+    board, defends, is_root = reader.board, color == reader.defender, depth == reader.root
+    captured, kept = (FAIL, WIN) if defends else (WIN, FAIL)
+    liberties = count_liberties(board, reader.target, SAFE_LIBERTIES)
+    stones = board.stone_count
+    if liberties == 0 or liberties == SAFE_LIBERTIES:
+        return kept if liberties else captured
+    # What it would cost just to fill the liberties.
+    spare = allowance - max(2 * liberties - 5, 0)
+    if not defends and spare < 0:
+        return FAIL
+    key = reader.hashes[depth] ^ _mixed(-color - 4 * reader.salt)
+    known = reader.known[key & (_SLOTS - 1)]
+    if known.key == key and not is_root and not known.fails_with < allowance < known.wins_with:
+        return captured if allowance >= known.wins_with else kept
+
+    first = reader.top
+    if depth >= _MAX_DEPTH or first > _MOVES:
+        return UNKNOWN
+    is_plain_atari = liberties == 1 and stones > 1
+    _list_moves(reader, color, liberties, not defends and (spare == 0 or is_plain_atari))
+    for index in range(first, reader.top):
+        cell = reader.moves[index]
+        score = reader.score[cell] + (0 if is_root else min(reader.history[color, cell], 40))
+        score += 1000 if known.key == key and known.best == cell else 0
+        reader.moves[index] = score << _CELL_BITS | cell
+    if defends and not is_plain_atari:
+        reader.moves[reader.top] = _PASS
+        reader.top += 1
+
+    result, best, changes = FAIL, _PASS, board.change_count
+    for index in range(first, reader.top):
+        cell = _take_best(reader, index)
+        reader.nodes_left -= 1
+        answer, left = UNKNOWN, allowance
+        if reader.nodes_left >= 0:
+            lifted = _play(reader, cell, color, depth)
+            if lifted >= 0 and board.color[reader.target] == EMPTY:
+                answer = FAIL
+            else:
+                left -= 0 if defends or lifted < 0 else _cost(reader, liberties, lifted)
+                answer = WIN
+                if lifted >= 0 and left >= 0:
+                    answer = _wins(reader, wide(BLACK + WHITE - color), wide(left), wide(depth + 1))
+            take_back(board, changes)
+        if answer == UNKNOWN:
+            result = UNKNOWN
+            break
+        if answer == FAIL:
+            result, best = WIN, cell
+            reader.history[color, cell] += 4
+            if is_root:
+                reader.found[reader.found_count] = cell
+                reader.found_count += 1
+            if not (is_root and reader.finds_all):
+                break
+    reader.top = first
+    if result != UNKNOWN:
+        _remember(known, key, allowance, result == captured, best)
+    return result
+
+
+@compiled
+def _play(reader: Struct, cell: int, color: int, depth: int) -> int:
+    """Returns the stones lifted, or -1 if the move is not allowed. The caller takes it back."""
+    board = reader.board
+    reader.hashes[depth + 1] = reader.hashes[depth]
+    if cell == _PASS:
+        return 0
+    first_change, lifted = board.change_count, put_stone(board, cell, color)
+    liberties = count_liberties(board, cell, 2)
+    can_be_taken_back = lifted == 1 and liberties == 1
+    if can_be_taken_back and board.stone_count == 1:
+        # The master may take even a barred ko, since it could first play a threat.
+        reader.met_ko = True
+        if color != reader.ko_master:
+            return -1
+    elif liberties == 0 or (depth == 0 and cell == reader.barred):
+        return -1
+    elif can_be_taken_back and board.color[reader.target] == EMPTY:
+        # To take a lone stone and lose more in a snapback is no capture.
+        return -1
+    for change in range(first_change, board.change_count):
+        owner = color if change == first_change else BLACK + WHITE - color
+        reader.hashes[depth + 1] ^= _mixed(4 * board.changed_cell[change] + owner)
+    # Only a capture can bring a position back.
+    for earlier in range(depth - 1 if lifted else -1, -1, -2):
+        if reader.hashes[earlier] == reader.hashes[depth + 1]:
+            return -1
+    return lifted
+
+
+@compiled
+def _cost(reader: Struct, liberties_before: int, lifted: int) -> int:
+    """Of the attacker's move that was just played."""
+    liberties = count_liberties(reader.board, reader.target, SAFE_LIBERTIES)
+    if liberties < liberties_before:
+        return liberties - 1
+    return 0 if liberties == 1 else 1 if lifted else 2
+
+
+@compiled
+def _remember(known: Struct, key: int, allowance: int, is_captured: bool, best: int) -> None:
+    if known.key != key:
+        known.key, known.wins_with, known.fails_with, known.best = key, ALLOWANCE + 1, -1, _PASS
+    if is_captured:
+        known.wins_with = min(allowance, known.wins_with)
+    else:
+        known.fails_with = max(allowance, known.fails_with)
+    if best != _PASS:
+        known.best = best
+
+
+@compiled
+def _mixed(number: int) -> int:
+    """A hash. The products wrap around."""
+    number *= 0x2545F4914F6CDD1D
+    number = (number ^ number >> 29) * 0x5851F42D4C957F2D
+    return number ^ number >> 32
+
+
+# Which moves are tried, and in what order.
+
+
+@compiled
+def _list_moves(reader: Struct, color: int, liberties: int, liberties_only: bool) -> None:
+    """Add to `reader.moves` and score them. The target must be the group that was last counted."""
+    board, first, defends = reader.board, reader.top, color == reader.defender
+    stones = board.stone_count
+    reader.listing += 1
+    for index in range(liberties):
+        _offer(reader, board.liberties[index], 100 + 4 * _room(board, board.liberties[index]))
+    if liberties_only:
+        return
+    for index in range(stones):
+        reader.own[index] = board.stones[index]
+        reader.seen[board.stones[index]] = reader.listing
+
+    # The attacker's stones that touch the group: to race against, or to save from atari.
+    must_answer = defends and liberties == 1 and stones > 1
+    most = 1 if must_answer or not defends else liberties + 1
+    reader.weak_count = ways_out = 0
+    for index in range(stones):
+        for near in neighbours(board, reader.own[index]):
+            count = _look_at(reader, near, 1 if must_answer else max(most, 3))
+            if 0 < count <= most:
+                score = 90 if not defends else 130 if count == 1 else 80 - 12 * count
+                _offer_liberties(reader, count, score)
+            if 0 < count <= 2:
+                _note_weak(reader)
+                for liberty in range(count):
+                    reader.ways_out[ways_out] = board.liberties[liberty]
+                    ways_out += 1
+    reader.natural_count = reader.top - first
+    if must_answer:
+        return
+
+    # Next to the liberties: nets and jumps, and approach moves or connections for the stones there.
+    for index in range(first, first + liberties):
+        for near in neighbours(board, reader.moves[index]):
+            if board.color[near] == EMPTY:
+                _offer(reader, near, 60 + 2 * _room(board, near))
+            count = _look_at(reader, near, 3)
+            _offer_liberties(reader, count, 105 - 25 * count - 15 * (board.color[near] == color))
+            if 0 < count <= 2:
+                _note_weak(reader)
+    # One step further: what hems the weak stones in, and the captures that would free them.
+    for index in range(ways_out):
+        for near in neighbours(board, reader.ways_out[index]):
+            count = _look_at(reader, near, 2)
+            _offer_liberties(reader, count, 60 if count == 1 else 20)
+    for index in range(reader.weak_count):
+        for near in neighbours(board, reader.weak[index]):
+            _offer_liberties(reader, _look_at(reader, near, 1), 60)
+
+
+@compiled
+def _look_at(reader: Struct, cell: int, most: int) -> int:
+    """A group's liberties; or 0 if it has more than `most`, was seen before, or is not there."""
+    board = reader.board
+    if not has_stone(board, cell) or reader.seen[cell] == reader.listing:
+        return 0
+    count = count_liberties(board, cell, most + 1)
+    for index in range(board.stone_count):
+        reader.seen[board.stones[index]] = reader.listing
+    return count if count <= most else 0
+
+
+@compiled
+def _note_weak(reader: Struct) -> None:
+    for index in range(reader.board.stone_count):
+        reader.weak[reader.weak_count] = reader.board.stones[index]
+        reader.weak_count += 1
+
+
+@compiled
+def _offer_liberties(reader: Struct, count: int, score: int) -> None:
+    for index in range(count):
+        _offer(reader, reader.board.liberties[index], score)
+
+
+@compiled
+def _offer(reader: Struct, cell: int, score: int) -> None:
+    if reader.seen[cell] != reader.listing:
+        reader.seen[cell], reader.score[cell], reader.moves[reader.top] = reader.listing, 0, cell
+        reader.top += 1
+    reader.score[cell] = max(reader.score[cell], score)
+
+
+@compiled
+def _room(board: Struct, cell: int) -> int:
+    room = 0
+    for near in neighbours(board, cell):
+        room += board.color[near] == EMPTY
+    return room
+
+
+@compiled
+def _take_best(reader: Struct, first: int) -> int:
+    """Most lists are cut off early, so picking the best each time beats sorting."""
+    best = first
+    for index in range(first + 1, reader.top):
+        if reader.moves[index] > reader.moves[best]:
+            best = index
+    cell: int = reader.moves[best] & (1 << _CELL_BITS) - 1
+    reader.moves[best] = reader.moves[first]
+    return cell
+
+
+# The answer: the moves that work, and a line.
+
+
+@compiled
+def _keep_found(reader: Struct) -> None:
+    for index in range(reader.found_count):
+        cell = reader.found[index]
+        is_new = cell not in (_PASS, reader.barred)
+        for earlier in range(reader.answer_count):
+            is_new &= reader.answers[earlier] != cell
+        if is_new:
+            reader.answers[reader.answer_count] = cell
+            reader.answer_count += 1
+
+
+@compiled
+def _play_out(reader: Struct, winner: int) -> None:
+    """Put in `reader.line` the best move, and then each strongest reply with its answer."""
+    move = reader.answers[0]
+    while move != _PASS and reader.line_length < _MAX_DEPTH - 2:
+        _add_to_line(reader, move, winner)
+        if reader.board.color[reader.target] == EMPTY:
+            return
+        reply, move = _strongest_reply(reader, winner)
+        if move != _PASS:
+            _add_to_line(reader, reply, BLACK + WHITE - winner)
+
+
+@compiled
+def _add_to_line(reader: Struct, cell: int, color: int) -> None:
+    _play(reader, cell, color, reader.line_length)
+    reader.line[reader.line_length] = cell
+    reader.line_length += 1
+
+
+@compiled
+def _strongest_reply(reader: Struct, winner: int) -> tuple[int, int]:
+    """The loser's natural move that is hardest to answer, and the answer; or two passes.
+
+    A beaten attacker goes on only while it has a sound atari. A beaten defender goes on until it
+    is lifted, with any move if it has no natural one.
+    """
+    board, loser, depth = reader.board, BLACK + WHITE - winner, reader.line_length
+    changes, count = board.change_count, list_first_moves(reader, reader.target, loser)
+    natural_count, defends = reader.natural_count, loser == reader.defender
+    reply, answer, hardest = wide(_PASS), wide(_PASS), -1
+    for index in range(count):
+        if index >= natural_count and (reply != _PASS or not defends):
+            break
+        cell = reader.moves[index]
+        lifted = _play(reader, cell, loser, depth)
+        is_tried = lifted >= 0 and has_stone(board, reader.target)
+        if is_tried and not defends:
+            is_sound = lifted > 0 or count_liberties(board, cell, 2) == 2
+            is_tried = is_sound and count_liberties(board, reader.target, 2) == 1
+        reader.root, reader.nodes_left = depth + 1, NODE_LIMIT
+        if is_tried and _deepen(reader, winner, wide(ALLOWANCE)) == WIN and reader.found_count:
+            effort = (reader.spent + 1) * NODE_LIMIT - reader.nodes_left
+            if effort > hardest:
+                reply, answer, hardest = cell, reader.found[0], effort
+        take_back(board, changes)
+    return reply, answer
