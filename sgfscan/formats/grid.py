@@ -320,6 +320,8 @@ def _recognises(head: bytes) -> bool:
 def _resembles(head: bytes) -> bool:
     if re.search(rb"[A-Z]\[|(?i:go_?board).*\[\[", head, re.DOTALL):
         return False  # SGF, or a table of boards.
+    if TABLE_OF_MATRICES.match(head):
+        return False
     rows = (row for block in _blocks(_lines_of(head)) for row in block.rows if len(row) > 1)
     return any(2 * sum(cell in (0, 1, 2) for cell in row) > len(row) for row in rows)
 

@@ -24,3 +24,8 @@ EVENT_KINDS = {
         "Double ataris", "Double atari on {length} groups", "{side} gives a double atari"
     ),
 }
+
+
+PUZZLE_KINDS = ("capture", "save")
+MOTIFS = ("ladder", "net", "snapback", "throw_in", "connect_and_die", "race", "other")
+LEVELS = ("easy", "medium", "hard")

@@ -26,7 +26,7 @@ SAFE_LIBERTIES = 5
 ALLOWANCE = 5
 NODE_LIMIT = 10_000
 
-_PASS = 0  # A cell of the wall.
+PASS = 0  # A cell of the wall.
 _MAX_DEPTH, _MOVES, _SLOTS = 1_000, 30_000, 1 << 13
 _CELL_BITS = 12
 _BY_CELL = ("i8", CELLS)
@@ -69,19 +69,19 @@ def read(
     Unless `whole`, only the best move is given, and no line.
     """
     reader = own_reader()
-    result = _read(reader, _as_bytes(matrix), *stone, color, *(barred or (-1, -1)), whole)
+    result = _read(reader, as_bytes(matrix), *stone, color, *(barred or (-1, -1)), whole)
     moves, line = (
         reader["answers"][: reader["answer_count"]],
         reader["line"][: reader["line_length"]],
     )
-    return Reading(RESULTS[result], _points(moves, matrix), _points(line, matrix))
+    return Reading(RESULTS[result], points_of(moves, matrix), points_of(line, matrix))
 
 
 def moves_to_try(matrix: Array, stone: Cell, color: int) -> tuple[list[Cell], list[Cell]]:
     """The moves that the search tries for `color`: the natural ones, and then the others."""
     reader = own_reader()
-    count = _list_on_matrix(reader, _as_bytes(matrix), *stone, color)
-    points = [(row, column) for row, column in _points(reader["moves"][:count], matrix)]
+    count = _list_on_matrix(reader, as_bytes(matrix), *stone, color)
+    points = [(row, column) for row, column in points_of(reader["moves"][:count], matrix)]
     return points[: reader["natural_count"]], points[reader["natural_count"] :]
 
 
@@ -95,11 +95,13 @@ def own_reader() -> Struct:
     return _threads.reader
 
 
-def _as_bytes(matrix: Array) -> Array:
+def as_bytes(matrix: Array) -> Array:
+    """A copy of the one type that the kernels are compiled for."""
     return np.array(matrix, np.int8, order="C")
 
 
-def _points(cells: Array, matrix: Array) -> list[list[int]]:
+def points_of(cells: Array, matrix: Array) -> list[list[int]]:
+    """The row and column of each of the scratch board's cells."""
     stride = matrix.shape[1] + 2
     return [[cell // stride - 1, cell % stride - 1] for cell in cells.tolist()]
 
@@ -124,7 +126,7 @@ def _read(
         reader.finds_all = False
         _keep_found(reader)
         if reader.answer_count:
-            _play_out(reader, color)
+            play_out(reader, color, reader.answers[0])
     return result
 
 
@@ -188,7 +190,8 @@ def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
     spare = allowance - max(2 * liberties - 5, 0)
     if not defends and spare < 0:
         return FAIL
-    key = reader.hashes[depth] ^ _mixed(-color - 4 * reader.salt)
+    # The salt ends old entries. It leaves the slot alone, so a reading never depends on the last.
+    key = reader.hashes[depth] ^ _mixed(-color) ^ reader.salt * _SLOTS
     known = reader.known[key & (_SLOTS - 1)]
     if known.key == key and not is_root and not known.fails_with < allowance < known.wins_with:
         return captured if allowance >= known.wins_with else kept
@@ -204,10 +207,10 @@ def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
         score += 1000 if known.key == key and known.best == cell else 0
         reader.moves[index] = score << _CELL_BITS | cell
     if defends and not is_plain_atari:
-        reader.moves[reader.top] = _PASS
+        reader.moves[reader.top] = PASS
         reader.top += 1
 
-    result, best, changes = FAIL, _PASS, board.change_count
+    result, best, changes = FAIL, PASS, board.change_count
     for index in range(first, reader.top):
         cell = _take_best(reader, index)
         reader.nodes_left -= 1
@@ -244,7 +247,7 @@ def _play(reader: Struct, cell: int, color: int, depth: int) -> int:
     """Returns the stones lifted, or -1 if the move is not allowed. The caller takes it back."""
     board = reader.board
     reader.hashes[depth + 1] = reader.hashes[depth]
-    if cell == _PASS:
+    if cell == PASS:
         return 0
     first_change, lifted = board.change_count, put_stone(board, cell, color)
     liberties = count_liberties(board, cell, 2)
@@ -281,12 +284,12 @@ def _cost(reader: Struct, liberties_before: int, lifted: int) -> int:
 @compiled
 def _remember(known: Struct, key: int, allowance: int, is_captured: bool, best: int) -> None:
     if known.key != key:
-        known.key, known.wins_with, known.fails_with, known.best = key, ALLOWANCE + 1, -1, _PASS
+        known.key, known.wins_with, known.fails_with, known.best = key, ALLOWANCE + 1, -1, PASS
     if is_captured:
         known.wins_with = min(allowance, known.wins_with)
     else:
         known.fails_with = max(allowance, known.fails_with)
-    if best != _PASS:
+    if best != PASS:
         known.best = best
 
 
@@ -413,7 +416,7 @@ def _take_best(reader: Struct, first: int) -> int:
 def _keep_found(reader: Struct) -> None:
     for index in range(reader.found_count):
         cell = reader.found[index]
-        is_new = cell not in (_PASS, reader.barred)
+        is_new = cell not in (PASS, reader.barred)
         for earlier in range(reader.answer_count):
             is_new &= reader.answers[earlier] != cell
         if is_new:
@@ -422,15 +425,15 @@ def _keep_found(reader: Struct) -> None:
 
 
 @compiled
-def _play_out(reader: Struct, winner: int) -> None:
-    """Put in `reader.line` the best move, and then each strongest reply with its answer."""
-    move = reader.answers[0]
-    while move != _PASS and reader.line_length < _MAX_DEPTH - 2:
+def play_out(reader: Struct, winner: int, move: int) -> None:
+    """Put in `reader.line` a move that works, and then each strongest reply with its answer."""
+    reader.line_length = 0
+    while move != PASS and reader.line_length < _MAX_DEPTH - 2:
         _add_to_line(reader, move, winner)
         if reader.board.color[reader.target] == EMPTY:
             return
         reply, move = _strongest_reply(reader, winner)
-        if move != _PASS:
+        if move != PASS:
             _add_to_line(reader, reply, BLACK + WHITE - winner)
 
 
@@ -451,9 +454,9 @@ def _strongest_reply(reader: Struct, winner: int) -> tuple[int, int]:
     board, loser, depth = reader.board, BLACK + WHITE - winner, reader.line_length
     changes, count = board.change_count, list_first_moves(reader, reader.target, loser)
     natural_count, defends = reader.natural_count, loser == reader.defender
-    reply, answer, hardest = wide(_PASS), wide(_PASS), -1
+    reply, answer, hardest = wide(PASS), wide(PASS), -1
     for index in range(count):
-        if index >= natural_count and (reply != _PASS or not defends):
+        if index >= natural_count and (reply != PASS or not defends):
             break
         cell = reader.moves[index]
         lifted = _play(reader, cell, loser, depth)

@@ -14,7 +14,7 @@ from sgfscan.errors import InputError, ReportError
 from sgfscan.games.record import Array
 from sgfscan.games.text import counted, flag_of
 from sgfscan.reports import layout
-from sgfscan.reports.filters import Filters, no_such_player, null_notes
+from sgfscan.reports.filters import Filters, no_such_player, null_notes, storable
 from sgfscan.reports.report import Report
 from sgfscan.sources.inputs import PathText
 
@@ -178,3 +178,39 @@ def chosen_games(
     for path, chosen in chosen_parts(corpus, report):
         rows = report.read_kept(path, columns)
         yield rows if chosen is None else rows.filter(chosen)
+
+
+def shuffled_games(corpus: Corpus, seed: int, count: int) -> tuple[int, Iterator[pa.Table]]:
+    """How many games are chosen; and their kept rows with a column `report`, `count` at a time.
+
+    The order depends on the seed and the games alone, and not on how a report is cut into parts.
+    """
+    parts = [
+        (report, path, report.read_kept(path, ["game_type"]).num_rows if mask is None else mask)
+        for report in corpus.reports_of_type
+        for path, mask in chosen_parts(corpus, report)
+    ]
+    starts = np.cumsum([0, *(np.sum(chosen) for _, _, chosen in parts)])
+    order = np.arange(starts[-1], dtype=np.uint32)
+    np.random.default_rng(seed).shuffle(order)
+
+    def fetch(part: int, wanted: Array) -> pa.Table:
+        report, path, chosen = parts[part]
+        rows = report.read_kept(path)
+        rows = (rows if isinstance(chosen, int) else rows.filter(chosen)).take(wanted)
+        return rows.append_column("report", pa.repeat(storable(report.name), len(rows)))
+
+    def tables() -> Iterator[pa.Table]:
+        # A round reads each part once. The first are small, since the caller may want no more.
+        start, size = 0, 4 * count
+        while len(wanted := order[start : start + size]):
+            ranked = np.sort(wanted)
+            part_of = np.searchsorted(starts, ranked, side="right") - 1
+            rows = pa.concat_tables(
+                fetch(part, ranked[part_of == part] - starts[part]) for part in np.unique(part_of)
+            )
+            places = np.searchsorted(ranked, wanted)
+            yield from (rows.take(places[i : i + count]) for i in range(0, len(places), count))
+            start, size = start + size, min(4 * size, 256 * count)
+
+    return len(order), tables()

@@ -272,15 +272,23 @@ class Where:
 
 
 def map_in_order(
-    function: Callable[[T], R], items: Iterable[T], where: Where, needed_places: Mapping[str, str]
+    function: Callable[[T], R],
+    items: Iterable[T],
+    where: Where,
+    needed_places: Mapping[str, str],
+    prepare_process: Callable[[], object] | None = None,
 ) -> Generator[R, None, None]:
-    """Only a few results wait at a time. Threads help only if the function releases the GIL."""
+    """Only a few results wait at a time. Local workers are threads, which help only where the
+    function releases the GIL; or processes, if they are given something to call at their start.
+    """
     with ExitStack() as stack:
 
-        def threads(count: int) -> Workers:
+        def local(count: int) -> Workers:
+            if prepare_process:
+                return LocalPool(count, prepare_process)
             return Workers(stack.enter_context(ThreadPoolExecutor(count)), count)
 
-        if (workers := where.start(stack, threads, needed_places)) is None:
+        if (workers := where.start(stack, local, needed_places)) is None:
             yield from map(function, items)
             return
         running: deque[Future[R]] = deque()

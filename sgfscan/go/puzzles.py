@@ -1,0 +1,199 @@
+"""What makes a fight a puzzle: its solutions, its motif and level, and the answer to each move."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sgfscan.games.steps import EMPTY
+from sgfscan.go.fights import Fight, Verdict
+from sgfscan.liberties import Cell
+
+MOST_SOLUTIONS = 2
+# Every empty point this close to the stones, or to either side's best line, is tried.
+_NEAR = 2
+# How many times the player may have to choose in one puzzle's tree, over all its lines.
+_MOST_CHOICES = 40
+_LONGEST_REFUTATION = 9
+
+
+class Puzzle(NamedTuple):
+    solutions: list[Cell]
+    line: list[Cell]
+    motif: str
+    level: str
+
+
+def as_puzzle(fight: Fight, played: Cell, was_missed: bool = False) -> Puzzle | None:
+    """The puzzle, if the fight is one. `played` must be a solution; or, if it `was_missed`, lie
+    elsewhere.
+    """
+    stones, liberties = fight.group()
+    natural, others = fight.moves_to_try()
+    if was_missed and played in natural + others:
+        return None
+    if not was_missed and fight.judge([played])[0].result != "win":
+        return None
+    verdicts = fight.judge(list(dict.fromkeys([played, *natural, *others])), MOST_SOLUTIONS + 1)
+    solutions = _solutions(verdicts)
+    threat = fight.after(None).read()
+    # To pull stones out of atari is no problem.
+    is_plain = len(liberties) == 1 and liberties[0] in solutions
+    if not solutions or is_plain or threat.result != "win" or not threat.moves:
+        return None
+
+    line = fight.line_from(solutions[0])
+    near = _around(fight, [*stones, *liberties, *line, *threat_line(fight)])
+    if was_missed and (played in solutions or played in _around(fight, [*stones, *solutions])):
+        return None
+    untried = sorted(near - {verdict.move for verdict in verdicts})
+    verdicts += fight.judge(untried, MOST_SOLUTIONS + 1 - len(solutions))
+    if not (solutions := _solutions(verdicts)):
+        return None
+    motif = _motif(fight, line)
+    failures = sum(verdict.move in natural for verdict in verdicts if verdict.result == "fail")
+    is_natural = any(move in natural for move in solutions)
+    return Puzzle(solutions, line, motif, _level(fight, line, motif, failures, is_natural))
+
+
+def threat_line(fight: Fight) -> list[Cell]:
+    """What happens if the side to move plays elsewhere."""
+    theirs = fight.after(None)
+    return next((theirs.line_from((row, column)) for row, column in theirs.read().moves), [])
+
+
+def _solutions(verdicts: Sequence[Verdict]) -> list[Cell]:
+    """None if there are too many, or if any move could not be read to the end."""
+    wins = [verdict.move for verdict in verdicts if verdict.result == "win"]
+    is_sure = all(verdict.result != "unknown" for verdict in verdicts)
+    return wins if is_sure and len(wins) <= MOST_SOLUTIONS else []
+
+
+def _around(fight: Fight, cells: Sequence[Cell], reach: int = _NEAR) -> set[Cell]:
+    """The empty points within so many rows and columns of any of the cells."""
+    is_near = np.zeros(fight.board.shape, bool)
+    for row, column in cells:
+        top, left = max(row - reach, 0), max(column - reach, 0)
+        is_near[top : row + reach + 1, left : column + reach + 1] = True
+    return set(map(tuple, np.argwhere(is_near & (fight.board == EMPTY)).tolist()))
+
+
+def _beside(fight: Fight, cells: Sequence[Cell], color: int) -> list[Cell]:
+    height, width = fight.board.shape
+    steps = (-1, 0), (0, -1), (0, 1), (1, 0)
+    points = {(row + down, column + right) for row, column in cells for down, right in steps}
+    on_board = (p for p in sorted(points) if 0 <= p[0] < height and 0 <= p[1] < width)
+    return [point for point in on_board if fight.board[point] == color]
+
+
+def _motif(fight: Fight, line: Sequence[Cell]) -> str:
+    if fight.defends:
+        return "race" if _is_race(fight, line[0]) else "other"
+    # The fight after each move of the line, while the group stands.
+    later = [fight.after(line[0])]
+    for move in line[1:]:
+        later.append(later[-1].after(move))
+    groups = [each.group() for each in later if each.board[each.stone]]
+    only_ataris = all(len(liberties) == 1 for _, liberties in groups[::2])
+    runs = line[1::2]
+
+    if tuple(map(len, later[0].group(line[0]))) == (1, 1):
+        is_taken_back = len(line) == 3 and line[2] == line[0] and len(groups) == 2
+        return "snapback" if is_taken_back else "throw_in"
+    if only_ataris and any(_is_staircase(runs[start : start + 4]) for start in range(len(runs))):
+        return "ladder"
+    if only_ataris and len(groups) >= 2 and len(groups[-1][0]) > len(groups[-2][0]) + 1:
+        return "connect_and_die"
+    if _is_race(fight, line[0]):
+        return "race"
+    return "net" if _is_net(fight, line[0]) else "other"
+
+
+def _is_staircase(moves: Sequence[Cell]) -> bool:
+    steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(moves)]
+    are_next = all(abs(down) + abs(right) == 1 for down, right in steps)
+    return are_next and len(steps) == 3 and steps[0] == steps[2] != steps[1]
+
+
+def _is_race(fight: Fight, move: Cell) -> bool:
+    """Whether the group and a touching one of the other side, neither in atari, each live only by
+    capturing the other.
+    """
+    stones, liberties = fight.group()
+    owner = int(fight.board[fight.stone])
+    # The fights as they stand once the group's owner, or its opponent, has had the first move.
+    theirs = fight.after(None)
+    threat = [(row, column) for row, column in theirs.read().moves]
+    won, lost = fight.after(move), theirs.after(threat[0])
+    kept, taken = (won, lost) if fight.defends else (lost, won)
+    for rival in _beside(fight, stones, 3 - owner) if len(liberties) > 1 else []:
+        its_stones, its_liberties = fight.group(rival)
+        if len(its_stones) > 1 < len(its_liberties):
+            results = [each._replace(stone=rival).read().result for each in (kept, taken)]
+            if results == ["fail", "fail"]:
+                return True
+    return False
+
+
+def _is_net(fight: Fight, move: Cell) -> bool:
+    """Whether the move stands in the stones' way, touching neither them nor a weak friend."""
+    liberties = fight.group()[1]
+    friends = _beside(fight, [move], fight.color)
+    return (
+        move not in liberties
+        and move in _beside(fight, liberties, EMPTY)
+        and all(len(fight.group(friend)[1]) > 2 for friend in friends)
+    )
+
+
+def _level(fight: Fight, line: Sequence[Cell], motif: str, failures: int, is_natural: bool) -> str:
+    # A ladder's moves are all alike, so its length counts for little.
+    own_moves = min((len(line) + 1) // 2, 3 if motif == "ladder" else 5)
+    points = own_moves + min(failures, 4) + 2 * (not is_natural)
+    return "easy" if points <= 4 else "medium" if points <= 6 else "hard"
+
+
+# The tree of a puzzle, for solving it move by move.
+
+
+class Branch(NamedTuple):
+    """A move of the player, and what follows."""
+
+    move: Cell
+    # As in `Verdict`.
+    result: str
+    # Whether any player would think of it.
+    is_natural: bool
+    # The opponent's reply; and if the player has nothing more to decide, how the fight ends.
+    sequel: list[Cell]
+    # The player's moves after that reply.
+    then: list["Branch"]
+
+
+def branches(fight: Fight, line: Sequence[Cell], points: Sequence[Cell]) -> list[Branch]:
+    """A branch for each of the points that is empty. The first ones follow the main `line`."""
+    return _branches(fight, line, points, iter(range(_MOST_CHOICES)))
+
+
+def _branches(
+    fight: Fight, line: Sequence[Cell], points: Sequence[Cell], choices_left: Iterator[int]
+) -> list[Branch]:
+    natural = fight.moves_to_try()[0]
+    moves = dict.fromkeys([line[0], *natural, *points])
+    verdicts = fight.judge([move for move in moves if fight.board[move] == EMPTY])
+    is_narrow = sum(verdict.result == "win" for verdict in verdicts) <= MOST_SOLUTIONS + 1
+    found = []
+    for move, result, reply in verdicts:
+        sequel, then = [reply] if reply else [], []
+        if reply and move in natural:
+            sequel = fight.after(move).line_from(reply)[:_LONGEST_REFUTATION]
+        elif result == "win":
+            sequel = list(line if move == line[0] else fight.line_from(move))[1:]
+        if result == "win" and sequel and is_narrow:
+            later = fight.after(move).after(sequel[0])
+            must_answer = later.after(None).read().result != "fail"
+            if must_answer and next(choices_left, None) is not None:
+                sequel, then = sequel[:1], _branches(later, sequel[1:], points, choices_left)
+        found.append(Branch(move, result, move in natural, sequel, then))
+    return found

@@ -1,0 +1,276 @@
+"""Searching reports for puzzles, a few games at a time, in an order that a seed fixes."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sgfscan.errors import InputError
+from sgfscan.games.events import LEVELS, MOTIFS, PUZZLE_KINDS
+from sgfscan.games.record import Array
+from sgfscan.games.steps import BLACK, WHITE
+from sgfscan.games.text import counted, flag_of
+from sgfscan.go.batch import MOVE, OutputTooLarge
+from sgfscan.go.fights import Fight, decided_fights
+from sgfscan.go.puzzles import as_puzzle
+from sgfscan.go.stacks import liberty_counts
+from sgfscan.liberties import Cell
+from sgfscan.questions.corpus import Corpus, shuffled_games
+from sgfscan.questions.hits import Search
+from sgfscan.reports.analysis import analyse_games
+from sgfscan.reports.columns import CELLS, INT, KEY, TEXT, schema
+from sgfscan.scanning.executors import Where, map_in_order
+
+PUZZLES = schema(
+    (TEXT, "report"),
+    *KEY,
+    (INT, "node move_number"),
+    (TEXT, "kind"),
+    (INT, "color row column stone_count"),
+    (CELLS, "solution_cells line_cells"),
+    (TEXT, "motif level"),
+)
+
+_GAMES_IN_A_TASK = 8
+# For fewer puzzles or games than this, threads are done before processes would have started.
+_WORTH_PROCESSES = 500
+# A position is calm only if no ko is taken within so many moves of it.
+_CALM_MOVES = 4
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which puzzles are wanted. The fields are arguments of `sgfscan.puzzles`."""
+
+    kind: str | None = None
+    motif: str | None = None
+    level: str | None = None
+    missed: bool = False
+    seed: int = 0
+    per_game: int = 1
+
+    def __post_init__(self) -> None:
+        for name, known in (("kind", PUZZLE_KINDS), ("motif", MOTIFS), ("level", LEVELS)):
+            if (given := getattr(self, name)) not in (None, *known):
+                raise InputError(f"{flag_of(name)}: {given!r} is not one of {', '.join(known)}")
+        for name, least in (("seed", 0), ("per_game", 1)):
+            if not isinstance(given := getattr(self, name), int | np.integer) or given < least:
+                raise InputError(f"{flag_of(name)}: {given!r} is not a whole number from {least}")
+
+    @property
+    def narrowed_by(self) -> list[str]:
+        return [name for name in ("kind", "motif", "level") if getattr(self, name)]
+
+
+class PuzzleSearch(Search):
+    """It stops at its limit, so its counts are of the games that it has searched so far."""
+
+    schema = PUZZLES
+
+    def __init__(self, corpus: Corpus, choice: Choice, where: Where) -> None:
+        super().__init__(corpus)
+        self.choice, self._where = choice, where
+        self.title = "Missed chances" if choice.missed else "Go puzzles"
+        self.game_count, self._games = shuffled_games(corpus, choice.seed, _GAMES_IN_A_TASK)
+        self._limit: int | None = None
+
+    def batches(self, limit: int | None) -> Iterator[pa.RecordBatch]:
+        self._limit = limit
+        if limit == 0:
+            return
+        tasks = (_Task(games, self.choice, self.corpus.filters.players) for games in self._games)
+        is_rare = self.choice.motif or self.choice.missed
+        expected = self.game_count if limit is None else limit * (10 if is_rare else 1)
+        is_long = min(expected, self.game_count) >= _WORTH_PROCESSES
+        results = map_in_order(_search, tasks, self._where, {}, load_kernels if is_long else None)
+        with closing(results):
+            for game_count, rows in results:
+                rows = rows[: None if limit is None else limit - self.hit_count]
+                self.games_searched += game_count
+                self.hit_count += len(rows)
+                self.games_with_hits += len({(r["report"], r["source"], r["game"]) for r in rows})
+                if rows:
+                    yield pa.RecordBatch.from_pylist(rows, PUZZLES)
+                if self.hit_count == limit:
+                    return
+
+    def headline(self) -> str:
+        searched = f"{self.games_searched:,} of " * (self.games_searched < self.game_count)
+        games = counted(self.game_count, "game")
+        return f"Found {counted(self.hit_count, 'puzzle')} in {searched}{games}."
+
+    def printed_columns(self) -> list[str]:
+        unprinted = ("node", "row", "column", "line_cells")
+        return [name for name in super().printed_columns() if name not in unprinted]
+
+    def notes(self) -> list[str]:
+        notes = super().notes()
+        if self.hit_count < (1 if self._limit is None else self._limit):
+            notes.append(self._what_to_loosen())
+        return notes
+
+    def _what_to_loosen(self) -> str:
+        choice = self.choice
+        flags = [*choice.narrowed_by, *["missed"] * choice.missed, *self.corpus.filters.to_json()]
+        ways = [f"leave out {' or '.join(map(flag_of, flags))}"] * bool(flags)
+        ways += ["raise --per-game"] * (0 < self.hit_count >= choice.per_game)
+        ways += ["scan more Go games"]
+        wanted = f" of the {self._limit:,} asked for" if self._limit else ""
+        said = f"These games hold {self.hit_count or 'none'}{wanted}. For more, {', or '.join(ways)}."
+        if choice.kind == "save" and choice.motif not in (None, "race", "other"):
+            said += f" The motif {choice.motif} is a way to capture, so no save puzzle has it."
+        return said
+
+
+class _Task(NamedTuple):
+    # Kept rows, with their `report`.
+    games: pa.Table
+    choice: Choice
+    players: Sequence[str]
+
+
+def load_kernels() -> None:
+    """Compile or load them now, so that a worker's first task is as quick as the rest."""
+    decided_fights(np.zeros((1, 1, 1), np.int8), np.zeros((0, 3), int))
+
+
+def _search(task: _Task) -> tuple[int, list[Row]]:
+    """The number of games, and their puzzles."""
+    rows: list[Row] = []
+    for number in range(len(task.games)):
+        try:
+            game = _Game(task.games[number : number + 1], task.choice, task.players)
+        except OutputTooLarge:
+            continue
+        rows += islice(game.puzzles(), task.choice.per_game)
+    random.Random(int(task.choice.seed)).shuffle(rows)
+    return len(task.games), rows
+
+
+class _Game:
+    """The main line of one game. A position is its index in `boards`."""
+
+    def __init__(self, kept: pa.Table, choice: Choice, players: Sequence[str]) -> None:
+        (self._facts,), self._choice = kept.to_pylist(), choice
+        sides = {BLACK: self._facts["black_player"], WHITE: self._facts["white_player"]}
+        self._colors = [color for color, name in sides.items() if name in players or not players]
+        batch, result = analyse_games(kept, "boards").replayed[:2]
+        selected = batch.nodes["selected"]
+        self._nodes, self._positions = batch.nodes[selected], result.positions[selected]
+        self.boards = result.matrices.reshape(-1, self._facts["height"], self._facts["width"])
+
+    def puzzles(self) -> Iterator[Row]:
+        """In a shuffled order. A fight gives only its first, and a position gives only one."""
+        fights = self._fights()
+        random.Random(f"{self._choice.seed} {self._facts['signature']}").shuffle(fights)
+        used = set()
+        for moments in fights:
+            row = next(filter(None, (self._puzzle(*moment) for moment in moments)), None)
+            if row and row["node"] not in used:
+                used.add(row["node"])
+                if all(row[n] == getattr(self._choice, n) for n in self._choice.narrowed_by):
+                    yield row
+
+    def _fights(self) -> list[list[tuple[int, Cell]]]:
+        """For each group that was fought over, the positions at which it may be a puzzle."""
+        following, took_ko = self._nodes[1:], self._positions["ko_capture"]
+        is_plain = (following["kind"] == MOVE) & ~following["has_setup"] & ~took_ko[:-1]
+        is_plain &= np.diff(self._nodes["move_number"]) == 1
+        is_wanted = is_plain & np.isin(following["color"], self._colors)
+        if self._choice.missed:
+            # A chance was lost if the opponent's very next move decided the fight.
+            is_reply = np.append(False, is_wanted[:-1] & (np.diff(following["color"]) != 0))
+            is_wanted = is_plain & is_reply[: len(is_plain)]
+        rows = np.where(is_wanted, following["row"], -1)
+        moves = np.stack([following["color"], rows, following["column"]], axis=1)
+
+        fights: list[list[tuple[int, Cell]]] = []
+        for index, stone in decided_fights(self.boards, moves):
+            fight = self._fight(index, stone)
+            stones = fight.group()[0]
+            if not self._fate_agrees(index, fight):
+                continue
+            earlier = (moments for moments in fights if moments[-1][1] in stones)
+            if (moments := next(earlier, None)) is None:
+                fights.append(moments := [])
+            moments.append((index, stone))
+        return fights
+
+    def _fate_agrees(self, index: int, fight: Fight) -> bool:
+        """Stones that are still there at the end count as captured if their owner, moving first,
+        cannot keep them.
+        """
+        owner = int(fight.board[fight.stone])
+        if (self.boards[(slice(index, None), *fight.stone)] != owner).any():
+            return not fight.defends
+        result = Fight(self.boards[-1], fight.stone, owner).read().result
+        return result == ("win" if fight.defends else "fail")
+
+    def _puzzle(self, index: int, stone: Cell) -> Row | None:
+        missed = self._choice.missed
+        if missed and self._fight(index, stone).judge([self._move(index)])[0].result != "win":
+            return None
+        index -= missed
+        if not self.boards[index][stone] or (missed and not self._is_calm(index, stone)):
+            return None
+        fight = self._fight(index, stone)
+        if not (puzzle := as_puzzle(fight, self._move(index), missed)):
+            return None
+        stones, node = fight.group()[0], self._nodes[index]
+        return {name: self._facts[name] for name in ("report", "source", "game")} | {
+            "node": int(node["number"]),
+            "move_number": int(node["move_number"]),
+            "kind": "save" if fight.defends else "capture",
+            "color": fight.color,
+            "row": stones[0][0],
+            "column": stones[0][1],
+            "stone_count": len(stones),
+            "solution_cells": puzzle.solutions,
+            "line_cells": puzzle.line,
+            "motif": puzzle.motif,
+            "level": puzzle.level,
+        }
+
+    def _is_calm(self, index: int, stone: Cell) -> bool:
+        """Whether no ko was near, and the move that was played did nothing that reading can see."""
+        around = self._positions[max(index - _CALM_MOVES + 1, 0) : index + _CALM_MOVES + 1]
+        played = self._positions[index + 1]
+        if around["ko_capture"].any() or played["gives_atari"] or played["captured_stones"]:
+            return False
+        before, after = self.boards[index : index + 2]
+        if self._fight(index, stone).group()[0] != self._fight(index + 1, stone).group()[0]:
+            return False
+        return all(
+            _is_capturable(before, other) == _is_capturable(after, other)
+            for other in _weak_groups(before, after)
+        )
+
+    def _fight(self, index: int, stone: Cell) -> Fight:
+        return Fight(self.boards[index], stone, int(self._nodes[index + 1]["color"]))
+
+    def _move(self, index: int) -> Cell:
+        return int(self._nodes[index + 1]["row"]), int(self._nodes[index + 1]["column"])
+
+
+def _weak_groups(before: Array, after: Array) -> Iterator[Cell]:
+    """A stone of each group that is short of liberties on either board."""
+    counts = liberty_counts(np.stack([before, after]), jobs=1)
+    seen: set[Cell] = set()
+    for row, column in np.argwhere((before > 0) & (counts.min(axis=0) <= 3)).tolist():
+        if (row, column) not in seen:
+            seen.update(Fight(before, (row, column), BLACK).group()[0])
+            yield row, column
+
+
+def _is_capturable(board: Array, stone: Cell) -> tuple[bool, bool]:
+    """If the opponent moves first; and even if the owner does."""
+    owner = int(board[stone])
+    is_threatened = Fight(board, stone, BLACK + WHITE - owner).read().result != "fail"
+    return is_threatened, is_threatened and Fight(board, stone, owner).read().result == "fail"
