@@ -12,17 +12,19 @@ if TYPE_CHECKING:
     from sgfscan.exports.collection import export
     from sgfscan.exports.page import report
     from sgfscan.exports.plane_files import write_planes
+    from sgfscan.go.reading import Reading
     from sgfscan.go.stacks import liberty_counts
     from sgfscan.positions import Position, iter_positions, read_position
     from sgfscan.questions.query import query
     from sgfscan.questions.stats import distribution, stats
     from sgfscan.reports.report import read_table
     from sgfscan.scanning.scan import scan
-    from sgfscan.search import find
+    from sgfscan.search import find, puzzles
 
 __all__ = [
     "InputError",
     "Position",
+    "Reading",
     "ReportError",
     "ScanError",
     "SgfscanError",
@@ -35,6 +37,7 @@ __all__ = [
     "iter_batches",
     "iter_positions",
     "liberty_counts",
+    "puzzles",
     "query",
     "read_position",
     "read_table",
@@ -47,12 +50,14 @@ __all__ = [
 # Imported on first use, so that `--help` and `check` load neither pandas nor Numba.
 _HOMES = {
     "Position": "positions",
+    "Reading": "go.reading",
     "distribution": "questions.stats",
     "export": "exports.collection",
     "find": "search",
     "iter_batches": "exports.batches",
     "iter_positions": "positions",
     "liberty_counts": "go.stacks",
+    "puzzles": "search",
     "query": "questions.query",
     "read_position": "positions",
     "read_table": "reports.report",

@@ -160,6 +160,31 @@ class Position:
         cell = self._stone(stone, "defend")
         return self._read(cell, int(self.go_board[cell]))
 
+    def describe_reading(self, stone: Point) -> list[str]:
+        """`attack` and `defend` in words, a line for each."""
+        owner = int(self.go_board[self._stone(stone, "--read")])
+        attack = self.attack(stone)
+        defence = self.defend(stone)
+        lines = []
+        for name, reading, color, verb in (
+            ("attack", attack, BLACK + WHITE - owner, "capture"),
+            ("defend", defence, owner, "keep"),
+        ):
+            side, best = COLOR_NAMES[color], [self._label((r, c)) for r, c in reading.moves]
+            where = f" at {' or '.join(best)}" * bool(best)
+            said = {
+                "win": f"{side} can {verb} the group{where}",
+                "ko": f"{side} can {verb} the group only by a ko{where}",
+                "fail": f"{side} cannot {verb} the group, even moving first",
+                "unknown": "the reading passed its limit",
+            }[reading.result]
+            if reading is defence and (attack.result, defence.result) == ("fail", "win"):
+                said = f"{side} needs no move"
+            elif len(reading.line) > 1:
+                said += f"; best play is {' '.join(self._label((r, c)) for r, c in reading.line)}"
+            lines.append(f"{name}: {reading.result} ({said})")
+        return lines
+
     def play(self, point: Point | None, color: int | None = None) -> Position:
         """The position after a move, or after a pass if `point` is None.
 

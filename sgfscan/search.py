@@ -1,4 +1,4 @@
-"""`sgfscan.find`."""
+"""`sgfscan.find` and `sgfscan.puzzles`."""
 
 import os
 import re
@@ -22,7 +22,7 @@ from sgfscan.games.matrices import read_matrix
 from sgfscan.games.pattern import Pattern
 from sgfscan.games.text import flag_of
 from sgfscan.questions.corpus import Corpus, game_types, open_reports
-from sgfscan.questions.hits import Search, find_ataris, find_events, find_rows
+from sgfscan.questions.hits import Picks, Search, find_ataris, find_events, find_rows
 from sgfscan.reports.filters import FilterArguments, Filters
 from sgfscan.reports.frames import to_frame
 from sgfscan.reports.output import Outputs
@@ -32,6 +32,7 @@ from sgfscan.sources.inputs import MissingInput, PathText
 
 if TYPE_CHECKING:
     from sgfscan.positions import Position
+    from sgfscan.questions.puzzle_search import Choice
 
 _KINDS = ("event", "atari", "pattern", "position", "moves", "sql")
 _ON_BOARDS = ("pattern", "position", "moves")
@@ -62,6 +63,10 @@ class Wanted:
     executor: Executor | None = None
     scheduler: str | None = None
     moves: str | Sequence[str] | None = None
+    shuffle: int | None = None
+    per_game: int | None = None
+    side: str | None = None
+    title: str | None = None
 
     def __post_init__(self) -> None:
         given = [
@@ -94,6 +99,10 @@ def find(
     game: int | None = None,
     move: int | None = None,
     limit: int | None = None,
+    shuffle: int | None = None,
+    per_game: int | None = None,
+    side: str | None = None,
+    title: str | None = None,
     path: PathText | None = None,
     game_type: str | None = None,
     jobs: int | None = None,
@@ -111,16 +120,52 @@ def find(
     """
     wanted = Wanted(
         event, atari, pattern, position, sql, fixed_color, game, move, game_type, jobs, executor,
-        scheduler, moves,
+        scheduler, moves, shuffle, per_game, side, title,
     )  # fmt: skip
     reports = open_reports(out, allow_unfinished)
     file = hit_file(wanted, path, limit, reports)
     with open_search(reports, wanted, Filters(**filters)) as search:
-        hits = search.reader(limit).read_all()
-        if file:
-            file.write(search, hits[: file.limit(limit)].to_reader())
-        frame = to_frame(hits)
-        frame.attrs = search.facts()
+        return _as_frame(search, limit, file)
+
+
+def puzzles(
+    out: PathText | Iterable[PathText],
+    *,
+    kind: str | None = None,
+    motif: str | None = None,
+    level: str | None = None,
+    missed: bool = False,
+    limit: int | None = None,
+    seed: int = 0,
+    per_game: int = 1,
+    title: str | None = None,
+    path: PathText | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    allow_unfinished: bool = False,
+    **filters: Unpack[FilterArguments],
+) -> pd.DataFrame:
+    """Capturing and saving puzzles from the games, in an order that `seed` fixes.
+
+    With `path`, they are also written there, as `-o` would. The search stops at `limit`, which
+    for a sheet is 12 unless given. The frame's `attrs` hold the counts and the notes.
+    """
+    from sgfscan.questions.puzzle_search import Choice
+
+    reports, where = open_reports(out, allow_unfinished), Where(jobs, executor, scheduler)
+    choice = Choice(kind, motif, level, bool(missed), seed, per_game)
+    file = puzzle_file(path, limit, reports)
+    with open_puzzles(reports, choice, Filters(**filters), where, title) as search:
+        return _as_frame(search, file.limit(limit) if file else limit, file)
+
+
+def _as_frame(search: Search, limit: int | None, file: HitFile | None) -> pd.DataFrame:
+    hits = search.reader(limit).read_all()
+    if file:
+        file.write(search, hits[: file.limit(limit)].to_reader())
+    frame = to_frame(hits)
+    frame.attrs = search.facts()
     return frame
 
 
@@ -128,28 +173,71 @@ def hit_file(
     wanted: Wanted, path: PathText | None, limit: int | None, reports: Sequence[Report]
 ) -> HitFile | None:
     """The file for the hits, if any. Raises `InputError` before any work is done."""
-    if limit is not None and limit < 0:
-        raise InputError(f"--limit: {limit} is not 0 or more")
+    _check_limit(limit)
     if path is None:
         return None
     return HitFile(path, wanted.is_on_boards, Outputs(reports, [wanted.pattern, wanted.position]))
 
 
+def puzzle_file(
+    path: PathText | None, limit: int | None, reports: Sequence[Report]
+) -> HitFile | None:
+    """As `hit_file`, for puzzles."""
+    from sgfscan.exports.puzzle_files import PuzzleFile
+
+    _check_limit(limit)
+    return None if path is None else PuzzleFile(path, False, Outputs(reports))
+
+
+def _check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 0:
+        raise InputError(f"--limit: {limit} is not 0 or more")
+
+
+@contextmanager
+def open_puzzles(
+    reports: Sequence[Report], choice: "Choice", filters: Filters, where: Where, title: str | None
+) -> Iterator[Search]:
+    """The search for puzzles. They can be read while the block lasts."""
+    from sgfscan.questions.puzzle_search import PuzzleSearch
+
+    with Corpus(reports, filters, "go") as corpus:
+        search = PuzzleSearch(corpus, choice, where)
+        search.title = title or search.title
+        yield search
+
+
 @contextmanager
 def open_search(reports: Sequence[Report], wanted: Wanted, filters: Filters) -> Iterator[Search]:
     """The search that was asked for. Its hits can be read while the block lasts."""
-    if not wanted.is_on_boards:
-        if wanted.sql is None and wanted.game_type == "inarow":
-            raise InputError("five-in-a-row games have no ataris or events; try --sql on threats")
-        with Corpus(reports, filters, "go" if wanted.sql is None else wanted.game_type) as corpus:
-            if wanted.event is not None:
-                yield find_events(corpus, wanted.event)
-            elif wanted.atari is not None:
-                yield find_ataris(corpus, wanted.atari)
-            else:
-                yield find_rows(corpus, wanted.sql or "")
-        return
+    picks = Picks(wanted.shuffle, wanted.per_game, wanted.side)
+    if picks.side and not filters.players:
+        raise InputError("--side needs --player")
+    opening = _on_boards if wanted.is_on_boards else _in_tables
+    with opening(reports, wanted, filters, picks) as search:
+        search.title = wanted.title or search.title
+        yield search
 
+
+@contextmanager
+def _in_tables(
+    reports: Sequence[Report], wanted: Wanted, filters: Filters, picks: Picks
+) -> Iterator[Search]:
+    if wanted.sql is None and wanted.game_type == "inarow":
+        raise InputError("five-in-a-row games have no ataris or events; try --sql on threats")
+    with Corpus(reports, filters, "go" if wanted.sql is None else wanted.game_type) as corpus:
+        if wanted.event is not None:
+            yield find_events(corpus, picks, wanted.event)
+        elif wanted.atari is not None:
+            yield find_ataris(corpus, picks, wanted.atari)
+        else:
+            yield find_rows(corpus, picks, wanted.sql or "")
+
+
+@contextmanager
+def _on_boards(
+    reports: Sequence[Report], wanted: Wanted, filters: Filters, picks: Picks
+) -> Iterator[Search]:
     title, pattern, own_type = "Whole-board search", None, None
     if wanted.pattern is not None:
         title, pattern = "Pattern search", _pattern(wanted.pattern)
@@ -165,7 +253,7 @@ def open_search(reports: Sequence[Report], wanted: Wanted, filters: Filters) -> 
         pattern = pattern or _after_moves(wanted.moves or "", corpus, game_type)
         query = Query(pattern, bool(wanted.fixed_color), game_type)
         where = Where(wanted.jobs, wanted.executor, wanted.scheduler)
-        yield PatternSearch(corpus, query, title, where)
+        yield PatternSearch(corpus, picks, query, title, where)
 
 
 def _pattern(given: PathText) -> Pattern:

@@ -13,18 +13,19 @@ if TYPE_CHECKING:
 
 _COMMANDS = {
     "Read records": ("scan", "check"),
-    "Ask a report": ("stats", "report", "query", "find"),
+    "Ask a report": ("stats", "report", "query", "find", "puzzles"),
     "Take games out": ("show", "export", "planes"),
 }
 
 # A flag means the same in every command, unless a command's name stands before it.
 _FLAGS = {
     "What to read": "--files-from --report --encoding --rules --cells --channels --field",
-    "What to find": "--event --atari --pattern --position find--moves --sql --fixed-color",
+    "What to find": "--event --atari --pattern --position find--moves --sql --fixed-color "
+    "--side --per-game --kind --motif --level --missed puzzles--seed",
     "Which position": "--game --move --node --moves",
-    "What to work out": "--tables --at --variations --stone --requests --solve --budget "
+    "What to work out": "--tables --at --variations --stone --read --requests --solve --budget "
     "--by --against --distribution --phase-moves --min-games --planes --split --seed --symmetries",
-    "Output": "--out --format --excel --columns --limit --charts --comments "
+    "Output": "--out --format --excel --columns --limit --shuffle --title --charts --comments "
     "--plain --crop --svg --png --html --proof --overwrite --prune",
     "Which games": "--game-type --size --years --handicap --player --rank --where "
     "--skip-suspect --skip-duplicates --allow-unfinished",

@@ -1,13 +1,18 @@
-"""The commands that ask a report something: `stats`, `query` and `find`."""
+"""The commands that ask a report something: `stats`, `query`, `find` and `puzzles`."""
 
 import sys
-from typing import Any
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sgfscan.cli.options import Command, answer_file, answer_options, filter_options, print_notes
-from sgfscan.games.events import EVENT_KINDS
+from sgfscan.games.events import EVENT_KINDS, LEVELS, MOTIFS, PUZZLE_KINDS
 from sgfscan.games.text import counted, flag_of
+
+if TYPE_CHECKING:
+    from sgfscan.exports.hit_files import HitFile
+    from sgfscan.questions.hits import Search
 
 
 @click.command(cls=Command)
@@ -145,7 +150,7 @@ _PRINTED_HITS = 10
 @click.argument("outs", metavar="OUT...", nargs=-1, required=True)
 @click.option("--event", metavar="KIND", help=f"One of {', '.join(EVENT_KINDS)}; longest first.")
 @click.option(
-    "--atari", metavar="CONDITION", help="SQL on the columns of ataris; largest groups first."
+    "--atari", metavar="CONDITION", help="SQL on ataris and their games; largest groups first."
 )
 @click.option("--pattern", metavar="FILE", help="A diagram as text, or - for standard input.")
 @click.option("--position", metavar="FILE", help="The whole board of a record or a stored matrix.")
@@ -160,6 +165,14 @@ _PRINTED_HITS = 10
     metavar="N",
     help="At most this many hits. Default: 10 printed, 60 on a sheet, and all in other files.",
 )
+@click.option("--shuffle", type=int, metavar="SEED", help="Give the hits in a shuffled order.")
+@click.option("--per-game", type=int, metavar="N", help="Count only each game's first N hits.")
+@click.option(
+    "--side",
+    type=click.Choice(["player", "opponent"]),
+    help="With --player: only that side's groups, events or continuations.",
+)
+@click.option("--title", metavar="TEXT", help="The title of a sheet.")
 @click.option(
     "-o",
     "--out",
@@ -201,9 +214,6 @@ def find(
       sgfscan find out --position game.sgf --move 12
       sgfscan find out --moves "Q16 D4 Q4"
     """
-    from dataclasses import fields
-
-    from sgfscan.exports.rows import print_rows
     from sgfscan.questions.corpus import open_reports
     from sgfscan.reports.filters import Filters
     from sgfscan.search import Wanted, hit_file, open_search
@@ -212,13 +222,72 @@ def find(
     reports = open_reports(outs, allow_unfinished)
     file = hit_file(wanted, path, limit, reports)
     with open_search(reports, wanted, Filters(**given)) as search:
-        if file:
-            written = file.write(search, search.reader(file.limit(limit)))
-            print_notes([search.headline(), written])
-        else:
-            hits = search.reader(_PRINTED_HITS if limit is None else limit).read_all()
-            click.echo("\n".join(search.summary_lines()))
-            if hits:
-                click.echo(f"\nThe first {len(hits):,}:" if len(hits) < search.hit_count else "")
-                print_rows(hits.select(search.printed_columns()))
-        print_notes(search.notes())
+        _answer(search, file, limit)
+
+
+@click.command(cls=Command)
+@click.argument("outs", metavar="OUT...", nargs=-1, required=True)
+@click.option("--kind", type=click.Choice(PUZZLE_KINDS), help="Default: both.")
+@click.option("--motif", metavar="NAME", help=f"One of {', '.join(MOTIFS)}.")
+@click.option("--level", type=click.Choice(LEVELS), help="Default: all.")
+@click.option("--missed", is_flag=True, help="Chances that the game's player passed over.")
+@click.option(
+    "--limit",
+    type=int,
+    metavar="N",
+    help="Stop at this many. Default: 10 printed, 12 on a sheet, and all in other files.",
+)
+@click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other puzzles.")
+@click.option("--per-game", type=int, default=1, metavar="N", help="At most so many. Default: 1.")
+@click.option("--title", metavar="TEXT", help="The title of a sheet, or of the SGF problems.")
+@click.option(
+    "-o",
+    "--out",
+    "path",
+    metavar="FILE",
+    help="Write an .html sheet, .sgf problems, or rows as .csv, .parquet or .json.",
+)
+@click.option("-j", "--jobs", type=int, metavar="N", help="Workers. Default: the usable cores.")
+@click.option("--scheduler", metavar="ADDRESS", help="Search on the Dask cluster at this address.")
+@filter_options
+def puzzles(
+    outs: tuple[str, ...], limit: int | None, path: str | None, allow_unfinished: bool, **given: Any
+) -> None:
+    """Make capturing and saving puzzles from the games of reports.
+
+    In each, one or two moves capture or save a group, and the game bore that out. With --player,
+    that player is to move.
+
+    \b
+    Examples:
+      sgfscan puzzles out --level easy --title "Tuesday class" -o sheet.html
+      sgfscan puzzles out --motif net --limit 50 -o nets.sgf
+      sgfscan puzzles out --player NAME --missed -o mine.html
+    """
+    from sgfscan.questions.corpus import open_reports
+    from sgfscan.questions.puzzle_search import Choice
+    from sgfscan.reports.filters import Filters
+    from sgfscan.scanning.executors import Where
+    from sgfscan.search import open_puzzles, puzzle_file
+
+    choice = Choice(**{field.name: given.pop(field.name) for field in fields(Choice)})
+    where, title = Where(given.pop("jobs"), None, given.pop("scheduler")), given.pop("title")
+    reports = open_reports(outs, allow_unfinished)
+    file = puzzle_file(path, limit, reports)
+    with open_puzzles(reports, choice, Filters(**given), where, title) as search:
+        _answer(search, file, limit)
+
+
+def _answer(search: "Search", file: "HitFile | None", limit: int | None) -> None:
+    from sgfscan.exports.rows import print_rows
+
+    if file:
+        written = file.write(search, search.reader(file.limit(limit)))
+        print_notes([search.headline(), written])
+    else:
+        hits = search.reader(_PRINTED_HITS if limit is None else limit).read_all()
+        click.echo("\n".join(search.summary_lines()))
+        if hits:
+            click.echo(f"\nThe first {len(hits):,}:" if len(hits) < search.hit_count else "")
+            print_rows(hits.select(search.printed_columns()))
+    print_notes(search.notes())

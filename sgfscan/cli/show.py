@@ -31,6 +31,7 @@ _KINDS = {".svg": "svg", ".png": "png", ".html": "html", ".htm": "html"}
 @click.option("--node", type=int, metavar="N", help="The position at this node, in any variation.")
 @click.option("--moves", metavar="N-M", help="Number these moves in one diagram, as a book does.")
 @click.option("--stone", metavar="POINT", help="Check this stone, given as 3,15 or Q16.")
+@click.option("--read", is_flag=True, help="Also read whether its group can be captured or kept.")
 @click.option("--plain", is_flag=True, help="Draw the board alone, with no hints or text.")
 @click.option("--crop", is_flag=True, help="Draw only the part around the stone or the moves.")
 @click.option(
@@ -52,7 +53,7 @@ def show(file: str, stone: str | None, **options: Any) -> None:
 
     \b
     Examples:
-      sgfscan show game.sgf --move 120 --stone Q16
+      sgfscan show game.sgf --move 120 --stone Q16 --read
       sgfscan show game.sgf --html game.html
       sgfscan show 'pack.zip!2017/a.sgf' --report out --moves 229-235 --crop --png ko.png
     """
@@ -64,6 +65,9 @@ def show(file: str, stone: str | None, **options: Any) -> None:
     look = {name: options.pop(name) for name in ("moves", "plain", "crop")}
     kind, budget = options.pop("solve"), options.pop("budget")
     outputs = _outputs(targets, file, options["report"])
+    reads = options.pop("read")
+    if reads and stone is None:
+        raise InputError("--read needs --stone")
     if kind is None and (budget is not None or "proof" in targets):
         raise InputError("--budget and --proof need --solve vcf, vct or full")
     budget = DEFAULT_BUDGET if budget is None else budget
@@ -76,6 +80,8 @@ def show(file: str, stone: str | None, **options: Any) -> None:
     is_piped = _STDOUT in targets.values()
     if not is_piped:
         click.echo(text)
+    if reads and stone:
+        click.echo("\n".join(position.describe_reading(stone)), err=is_piped)
 
     proof_path = targets.pop("proof", None)
     for flag, path in targets.items():

@@ -19,6 +19,7 @@ from sgfscan.drawing.diagram import (
     weak_stones_at,
 )
 from sgfscan.drawing.figure import cells_played, numbered_diagram
+from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.drawing.svg import draw_svg
 from sgfscan.drawing.viewer import Viewer, content_security_policy, environment, players
 from sgfscan.games.record import Record
@@ -59,18 +60,19 @@ def sheet_html(
     """The whole page. `summary` is a picture to stand above the exhibits."""
     viewer = Viewer()
     figures = [_figure(exhibit, viewer) for exhibit in exhibits]
-    return (
-        environment()
-        .get_template("sheet.html")
-        .render(
-            title=title,
-            notes=notes,
-            summary=summary and _summary(summary),
-            figures=figures,
-            viewer=viewer.markup(),
-            policy=content_security_policy(),
-        )
-    )
+    shown = summary and _summary(summary)
+    return _page(viewer, title=title, notes=notes, summary=shown, figures=figures, puzzles=[])
+
+
+def puzzle_sheet_html(puzzles: Iterable[ShownPuzzle], title: str, notes: Sequence[str]) -> str:
+    viewer = Viewer()
+    figures = [each.figure(viewer, number) for number, each in enumerate(puzzles, 1)]
+    return _page(viewer, title=title, notes=notes, summary=None, figures=[], puzzles=figures)
+
+
+def _page(viewer: Viewer, **values: object) -> str:
+    template = environment().get_template("sheet.html")
+    return template.render(viewer=viewer.markup(), policy=content_security_policy(), **values)
 
 
 def _summary(diagram: Diagram) -> dict[str, Any]:

@@ -51,11 +51,25 @@ def game_data(line: Line) -> Row:
     return {
         "title": visible(players(record) or record.source),
         "details": [visible(detail) for detail in details(record)],
-        "height": record.height,
-        "letters": [column_label(column, record.game_type) for column in range(record.width)],
         "moves": [_move(move, record.width) for move in line.moves],
         **(_go(line) if record.game_type == "go" else _inarow(line)),
     }
+
+
+def board_data(diagram: Diagram) -> Row:
+    """A picture for the script to put stones on, and where its points are."""
+    height, width = diagram.board.shape
+    return {
+        "picture": draw_svg(diagram, with_text=False),
+        "height": height,
+        "letters": [column_label(column, diagram.game_type) for column in range(width)],
+        "area": [[lines[0], lines[-1]] for lines in diagram.area],
+    }
+
+
+def empty_board_data(record: Record) -> Row:
+    empty = np.zeros((record.height, record.width), np.int8)
+    return board_data(Diagram(empty, record.game_type, title="The board", rules=record.rules))
 
 
 def drawing_style() -> Row:
@@ -102,7 +116,7 @@ def _move(move: Move, width: int) -> list[int]:
     """The move number; then the colour, unless it is setup; then the point, unless it is a pass."""
     if move.color is None:
         return [move.move_number]
-    return [move.move_number, move.color, *_points([move.cell] if move.cell else [], width)]
+    return [move.move_number, move.color, *point_numbers([move.cell] if move.cell else [], width)]
 
 
 def _go(line: Line) -> Row:
@@ -116,8 +130,8 @@ def _go(line: Line) -> Row:
                 group["node"],
                 group["last_node"],
                 group["color"],
-                _points(group["connected_group_cells"], width),
-                _points(group["distinct_liberty_cells"], width),
+                point_numbers(group["connected_group_cells"], width),
+                point_numbers(group["distinct_liberty_cells"], width),
             ]
             for group in groups
         ],
@@ -141,7 +155,7 @@ def _inarow(line: Line) -> Row:
     for index, (board, row) in enumerate(zip(line.boards, threats, strict=True)):
         diagram = Diagram(board, line.record.game_type, rules=line.record.rules)
         mark_threats(diagram, row, verdict if index >= decided_at else None)
-        points = _points(diagram.marks, line.record.width)
+        points = point_numbers(diagram.marks, line.record.width)
         marks = [[p, mark.name] for p, mark in zip(points, diagram.marks.values(), strict=True)]
         notes.append({"marks": marks, "captions": diagram.captions})
         if index == decided_at:
@@ -173,7 +187,7 @@ def _single_stones(line: Line) -> Iterator[list[Any]]:
                 yield [first, end - 1, int(colors[first]), [point], []]
 
 
-def _points(cells: Iterable[Sequence[int]], width: int) -> list[int]:
+def point_numbers(cells: Iterable[Sequence[int]], width: int) -> list[int]:
     return [row * width + column for row, column in cells]
 
 
@@ -183,13 +197,10 @@ class Viewer:
     def __init__(self) -> None:
         self._games: list[dict[str, Any]] = []
         self._numbers: dict[object, int] = {}
-        self._empty_boards: dict[str, Markup] = {}
-
-    def opener(self, record: Record, node: int, content: Markup) -> Markup:
-        """`content` as a button that opens the game at this node."""
-        return self.line_opener(Line(record, node), content)
+        self._empty_boards: dict[str, Row] = {}
 
     def line_opener(self, line: Line, content: Markup) -> Markup:
+        """`content` as a button that opens the game at the line's position."""
         return Markup(
             '<button type="button" class="opens-viewer" data-game="{}" data-position="{}" '
             'title="Step through this game">{}</button>'
@@ -216,17 +227,14 @@ class Viewer:
             board = f"{record.rules.name if record.rules else 'go'}-{record.width}x{record.height}"
             self._games.append(game_data(line) | {"board": board})
             if board not in self._empty_boards:
-                empty = np.zeros((record.height, record.width), np.int8)
-                diagram = Diagram(empty, record.game_type, title="The board", rules=record.rules)
-                self._empty_boards[board] = Markup(draw_svg(diagram, with_text=False))
+                self._empty_boards[board] = empty_board_data(record)
         return self._numbers[key]
 
     def _render(self, template: str, start: dict[str, Any] | None, **values: str) -> Markup:
-        data = {"games": self._games, "style": drawing_style(), "start": start}
+        data: Row = {"games": self._games, "boards": self._empty_boards}
+        data |= {"style": drawing_style(), "start": start}
         filled = environment().get_template(template)
-        return Markup(
-            filled.render(data=data, boards=self._empty_boards, script=_script(), **values)
-        )
+        return Markup(filled.render(data=data, script=_script(), **values))
 
 
 def content_security_policy() -> str:
@@ -240,6 +248,6 @@ def content_security_policy() -> str:
 
 @cache
 def _script() -> Markup:
-    return Markup(
-        files("sgfscan.drawing").joinpath("templates/viewer.js").read_text(encoding="utf-8")
-    )
+    folder = files("sgfscan.drawing") / "templates"
+    names = "board.js", "viewer.js", "puzzle.js"
+    return Markup("".join((folder / name).read_text(encoding="utf-8") for name in names))

@@ -1,7 +1,7 @@
 """Hits as things to look at: each with its game, the stones in question, and the answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from string import ascii_lowercase
@@ -23,11 +23,12 @@ from sgfscan.exports.sgf import (
     root_properties,
     tree_text,
 )
+from sgfscan.formats.sgf_grammar import Node
 from sgfscan.games.events import EVENT_KINDS
 from sgfscan.games.kept import Entry, restore
 from sgfscan.games.pattern import EDGES, Pattern
 from sgfscan.games.points import point_label
-from sgfscan.games.record import Record
+from sgfscan.games.record import Array, Record
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.text import counted
 from sgfscan.liberties import Cell, check_stone
@@ -45,15 +46,13 @@ _OWN_ATARI = ("ko", "snapback")
 
 def exhibits(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, Exhibit]]:
     """What is shown follows from a hit's columns, so rows of `--sql` get it too."""
-    shorten = shortener(search.corpus.reports)
-    for hit, record in _with_games(search, hits):
+    for hit, record in with_games(search, hits):
         if hit["node"] >= record.tree.node_count:
             raise InputError(
                 f"--sql: game {record.game} of {record.source} has nodes 0 to "
                 f"{record.tree.node_count - 1}, not {hit['node']}"
             )
-        shown = replace(record, source=shorten(record.source))
-        exhibit = Exhibit(shown, hit["node"], f"Move {hit['move_number']}")
+        exhibit = Exhibit(record, hit["node"], f"Move {hit['move_number']}")
         if isinstance(search, PatternSearch):
             yield hit, _of_pattern(exhibit, hit, search.query.pattern)
         elif hit.get("kind") in EVENT_KINDS and "length" in hit:
@@ -64,8 +63,9 @@ def exhibits(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, 
             yield hit, exhibit._replace(marked=_named_point(hit, record))
 
 
-def _with_games(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, Record]]:
-    rows = each_row(hits)
+def with_games(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, Record]]:
+    """Each hit with its game, whose source lacks the folders above the scan's inputs."""
+    rows, shorten = each_row(hits), shortener(search.corpus.reports)
     while some := list(islice(rows, _HITS_AT_A_TIME)):
         records: dict[tuple[str, str, int | None], Entry] = {}
         for report in search.corpus.reports:
@@ -77,7 +77,7 @@ def _with_games(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hi
             record = records.get((hit["report"], hit["source"], hit["game"]))
             if not isinstance(record, Record):
                 raise ReportError(f"{hit['report']} does not keep {hit['source']}; scan it again")
-            yield hit, record
+            yield hit, replace(record, source=shorten(record.source))
 
 
 def _named_point(hit: Hit, record: Record) -> list[Cell]:
@@ -178,16 +178,9 @@ def problem_text(hit: Hit, exhibit: Exhibit) -> bytes:
     line = Line(record, exhibit.node)
     board, to_move = line.boards[line.index], line.to_move(line.index)
 
-    info = {name: v for name, v in root_properties(record).items() if name not in _LEFT_OUT}
     question = f"{exhibit.heading}. {COLOR_NAMES[to_move]} to play."
-    origin = f"From {record.source}, game {record.game}, move {hit['move_number']}."
-    root = as_node(info | {"GN": [exhibit.heading], "C": [f"{question}\n{origin}"]})
-    root["PL"] = [SIDES[to_move].encode()]
-    for color in (BLACK, WHITE):
-        if stones := np.argwhere(board == color).tolist():
-            root[SETUP_NAMES[color]] = point_values(stones)
-    if marked := _marked_stones(exhibit, board.tolist()):
-        root["TR"] = point_values(marked)
+    marked = _marked_stones(exhibit, board.tolist())
+    root = problem_root(record, hit, board, to_move, marked, exhibit.heading, question)
 
     played = nodes_of(record, _next_nodes(hit, exhibit, line))
     # Escapes are for the group's owner to play, so after a self-atari they are no variations.
@@ -203,6 +196,23 @@ def problem_text(hit: Hit, exhibit: Exhibit) -> bytes:
     variations = [node | as_node({"C": ["This escapes."]}) for node in escapes]
     parents = [-1, *range(len(played)), *[0] * len(variations)]
     return tree_text([root, *played, *variations], parents)
+
+
+def problem_root(
+    record: Record, hit: Hit, board: Array, to_move: int, marked: Sequence[Cell], name: str,
+    question: str,
+) -> Node:  # fmt: skip
+    """The node that sets a position up, and says where it is from."""
+    info = {key: v for key, v in root_properties(record).items() if key not in _LEFT_OUT}
+    origin = f"From {record.source}, game {record.game}, move {hit['move_number']}."
+    root = as_node(info | {"GN": [name], "C": [f"{question}\n{origin}"]})
+    root["PL"] = [SIDES[to_move].encode()]
+    for color in (BLACK, WHITE):
+        if stones := np.argwhere(board == color).tolist():
+            root[SETUP_NAMES[color]] = point_values(stones)
+    if marked:
+        root["TR"] = point_values(marked)
+    return root
 
 
 def _next_nodes(hit: Hit, exhibit: Exhibit, line: Line) -> list[int]:

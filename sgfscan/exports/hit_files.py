@@ -13,15 +13,15 @@ from sgfscan.questions.hits import HIT_KEY, Search
 from sgfscan.reports.output import Outputs
 from sgfscan.sources.inputs import PathText
 
-# A sheet holds each hit's whole game, so it grows quickly.
-SHEET_HITS = 60
-
 _PROBLEMS, _SHEETS, _PICTURES = (".sgf",), (".html", ".htm"), (".svg", ".png")
 _SUFFIXES = (*FILE_TYPES, *_PROBLEMS, *_SHEETS, *_PICTURES)
 
 
 class HitFile:
     """Raises if the hits could not be written there, before any work is done."""
+
+    # A sheet holds each hit's whole game, so it grows quickly.
+    noun, sheet_size = "hit", 60
 
     def __init__(self, path: PathText, is_pattern: bool, outputs: Outputs) -> None:
         self.name, self._suffix = os.fspath(path), Path(path).suffix.lower()
@@ -30,14 +30,14 @@ class HitFile:
             raise InputError(f"-o: {self.name!r} does not end in one of {', '.join(_SUFFIXES)}")
         if self._suffix in _PICTURES and not is_pattern:
             raise InputError(
-                f"-o: {self._suffix} draws the summary of --pattern or --position only"
+                f"-o: {self._suffix} draws the summary of find --pattern or --position only"
             )
         is_record = None if self._suffix in FILE_TYPES else self._suffix in _PROBLEMS
         self._output = outputs.file(path, is_record=is_record)
 
     def limit(self, given: int | None) -> int | None:
         """How many hits the file gets."""
-        return SHEET_HITS if given is None and self._suffix in _SHEETS else given
+        return self.sheet_size if given is None and self._suffix in _SHEETS else given
 
     def write(self, search: Search, hits: pa.RecordBatchReader) -> str:
         """Returns a sentence that says what was written."""
@@ -53,7 +53,7 @@ class HitFile:
             count = write(search, hits)
         if count < search.hit_count:
             return f"Wrote the first {count:,} to {self.name}; --limit sets how many."
-        return f"Wrote {counted(count, 'hit')} to {self.name}."
+        return f"Wrote {counted(count, self.noun)} to {self.name}."
 
     # What draws boards loads Numba, so it is imported only for the files that need it.
 

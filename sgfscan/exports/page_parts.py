@@ -67,11 +67,12 @@ class Section:
     label_columns: int = 1
     charts: list[Chart] = field(default_factory=list)
     examples: Sequence[Example] = ()
+    puzzles: Sequence[Markup] = ()
     # Whether its charts are boards, which stand three abreast.
     has_boards: bool = False
 
     def __bool__(self) -> bool:
-        return any([self.tiles, self.table, self.charts, self.examples])
+        return any([self.tiles, self.table, self.charts, self.examples, self.puzzles])
 
 
 def figure_tile(row: Row, name: str, label: str, detail: str = "") -> Tile:

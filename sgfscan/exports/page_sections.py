@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from sgfscan.drawing.diagram import COLOR_NAMES, Cell, Diagram, Mark, point_labels
+from sgfscan.drawing.diagram import COLOR_NAMES, Cell, Diagram, Mark
 from sgfscan.drawing.figure import numbered_diagram
 from sgfscan.drawing.paths import Shortener
 from sgfscan.drawing.svg import draw_svg
 from sgfscan.drawing.viewer import Viewer
-from sgfscan.errors import ScanError
+from sgfscan.errors import ReportError, ScanError
 from sgfscan.exports import charts, page_charts
 from sgfscan.exports.figures import Row, is_base, label, number
 from sgfscan.exports.page_charts import heat_maps
@@ -29,18 +28,20 @@ from sgfscan.exports.page_parts import (
     figure_cell,
     figure_tile,
 )
+from sgfscan.exports.puzzle_files import shown_puzzles
 from sgfscan.games.points import point_label
 from sgfscan.games.text import counted
-from sgfscan.liberties import check_stone
 from sgfscan.questions import places
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.go_figures import go_figures
 from sgfscan.questions.inarow_figures import ENDINGS, has_searches, inarow_figures
 from sgfscan.questions.keys import Key, named
+from sgfscan.questions.puzzle_search import Choice, PuzzleSearch
 from sgfscan.questions.totals import Against
 from sgfscan.reports.filters import storable
 from sgfscan.reports.line import Line
 from sgfscan.reports.lookup import kept_record
+from sgfscan.scanning.executors import Where
 
 _MOST = 6
 _OPENS = " Click a diagram to step through its game."
@@ -56,14 +57,19 @@ class Examples:
         text = "The ring is the capturing move, and the crossed stones are those that it lifted."
         return self._section("Largest captures", text, found)
 
-    def costliest_unanswered(self) -> Section:
-        found = [self._atari(row) for row in places.costliest_unanswered(self._corpus, _MOST)]
+    def missed_chances(self) -> Section:
+        """Empty if a report does not keep its games."""
+        try:
+            search = PuzzleSearch(self._corpus, Choice(missed=True), Where())
+        except ReportError:
+            return Section("")
         text = (
-            "The ringed move put the marked stones in atari. They could have escaped at a lettered "
-            "point, but the player moved elsewhere, and they were captured. Some may have been "
-            "given up on purpose, or dead already."
+            "The player could have captured or saved the marked stones here, and played elsewhere; "
+            "the opponent then took the chance. Many such moves are trades, and no mistakes. "
+            "Click a point to play it."
         )
-        return self._section("Costliest unanswered ataris", text, found)
+        puzzles = shown_puzzles(search, search.reader(_MOST))
+        return Section(search.title, text, puzzles=[p.figure(self._viewer) for p in puzzles])
 
     def longest_ladders(self) -> Section:
         found = [self._ladder(event) for event in places.longest_ladders(self._corpus, _MOST // 2)]
@@ -95,25 +101,6 @@ class Examples:
             board[cell] = move["color"]
         lifted = _marks(np.argwhere(board != after).tolist(), Mark.CAPTURED)
         return self._drawn(title, Diagram(board, "go", cell, lifted), line, move)
-
-    def _atari(self, atari: places.Example) -> Example:
-        title = f"{counted(atari['stones'], 'stone')} lost, after move {atari['move_number']}"
-        if not (line := self._line(atari)):
-            return Example(title, Markup(), "", atari)
-        board = line.boards[line.index]
-        check = check_stone(board.tolist(), atari["row"], atari["column"])
-        stones = _marks(check["connectedGroupCells"], Mark.ATARI)
-        diagram = Diagram(board, "go", line.moves[line.index].cell, stones)
-        diagram.labels = dict(zip(map(tuple, atari["escape_cells"]), ascii_lowercase, strict=False))
-        diagram.stressed = list(diagram.labels)
-        reply = line.moves[line.index + 1].cell
-        diagram.captions = [
-            f"{COLOR_NAMES[atari['color']]} "
-            + (f"played {point_labels(diagram, [reply])}" if reply else "passed")
-            + f" instead of {' or '.join(point_labels(diagram, diagram.labels).split())}, and lost "
-            f"the stones at move {atari['end_move_number']}"
-        ]
-        return self._drawn(title, diagram, line, atari)
 
     def _ladder(self, event: places.Example) -> Example:
         title = f"{counted(event['length'], 'atari')}, from move {event['move_number']}"
@@ -186,8 +173,7 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
     if roles:
         yield _results(roles)
         yield _comparison(roles, "Against their opponents")
-        if has_tactics:
-            yield examples.costliest_unanswered()
+        yield examples.missed_chances()
     if series.key and series is not roles:
         yield _comparison(series, f"Compared by {series.key.name}")
     yield Section(

@@ -12,6 +12,7 @@ from sgfscan.go.compiler import Struct, compiled, kernel, wide
 from sgfscan.go.reading import (
     ALLOWANCE,
     FAIL,
+    KO,
     PASS,
     RESULTS,
     SAFE_LIBERTIES,
@@ -152,7 +153,8 @@ def _judge(
             ko = board.last_lifted if is_ko_capture(board, cell, lifted) else wide(PASS)
             theirs = outcome(reader, target, BLACK + WHITE - color, ko, wide(ALLOWANCE))
             results[index] = FAIL if theirs == WIN else WIN if theirs == FAIL else theirs
-            replies[index] = reader.found[0] if theirs == WIN and reader.found_count else PASS
+            has_reply = theirs in (WIN, KO) and reader.found_count and reader.found[0] != ko
+            replies[index] = reader.found[0] if has_reply else PASS
         take_back(board, wide(0))
         wins += results[index] == WIN
         if wins == enough_wins:

@@ -76,7 +76,7 @@ def _around(fight: Fight, cells: Sequence[Cell], reach: int = _NEAR) -> set[Cell
     for row, column in cells:
         top, left = max(row - reach, 0), max(column - reach, 0)
         is_near[top : row + reach + 1, left : column + reach + 1] = True
-    return set(map(tuple, np.argwhere(is_near & (fight.board == EMPTY)).tolist()))
+    return {(r, c) for r, c in np.argwhere(is_near & (fight.board == EMPTY)).tolist()}
 
 
 def _beside(fight: Fight, cells: Sequence[Cell], color: int) -> list[Cell]:
@@ -186,7 +186,7 @@ def _branches(
     found = []
     for move, result, reply in verdicts:
         sequel, then = [reply] if reply else [], []
-        if reply and move in natural:
+        if reply and result == "fail" and move in natural:
             sequel = fight.after(move).line_from(reply)[:_LONGEST_REFUTATION]
         elif result == "win":
             sequel = list(line if move == line[0] else fight.line_from(move))[1:]

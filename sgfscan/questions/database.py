@@ -262,7 +262,7 @@ class Database:
         self, sql: str, flag: str, table: str = "games", rows: str = ""
     ) -> dict[str, int]:
         """By `null_cause`, how many of a table's rows give the user's SQL no value."""
-        cause = null_cause(sql, SCHEMAS[table].names)
+        cause = null_cause(sql, dict.fromkeys([*SCHEMAS[table].names, *SCHEMAS["games"].names]))
         counts = self.execute(
             f"SELECT {cause}, count(*) FROM {rows or table} GROUP BY 1", flag=flag
         )

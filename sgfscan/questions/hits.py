@@ -2,7 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 from sgfscan.drawing.diagram import Diagram
 from sgfscan.errors import InputError
 from sgfscan.games.events import EVENT_KINDS
-from sgfscan.games.text import counted
+from sgfscan.games.text import counted, flag_of
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.query import ask
 from sgfscan.reports.filters import null_notes, storable
@@ -26,6 +27,34 @@ HIT_KEY = ("report", "source", "game", "node", "move_number")
 Hit = Mapping[str, Any]
 
 
+@dataclass(frozen=True)
+class Picks:
+    """Which of a search's hits count, and their order. The fields are arguments of `find`."""
+
+    shuffle: int | None = None
+    per_game: int | None = None
+    side: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, least in (("shuffle", 0), ("per_game", 1)):
+            if getattr(self, name) is not None:
+                require_whole(getattr(self, name), least, flag_of(name))
+        if self.side not in (None, "player", "opponent"):
+            raise InputError(f"--side: {self.side!r} is not player or opponent")
+
+    def color_is_wanted(self, color: str, players: Sequence[str]) -> str:
+        """SQL on a row that has its game's columns, and a colour."""
+        names = ", ".join("'" + storable(name).replace("'", "''") + "'" for name in players)
+        black, white = ("black", "white") if self.side == "player" else ("white", "black")
+        name = f"CASE {color} WHEN 1 THEN {black}_player WHEN 2 THEN {white}_player END"
+        return f"{name} IN ({names})"
+
+
+def require_whole(given: object, least: int, flag: str) -> None:
+    if not isinstance(given, int | np.integer) or given < least:
+        raise InputError(f"{flag}: {given!r} is not a whole number from {least}")
+
+
 class Search(ABC):
     """The counts are those of all hits, and are known once `batches` has run to its end."""
 
@@ -33,8 +62,8 @@ class Search(ABC):
     title: str
     schema: pa.Schema
 
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
+    def __init__(self, corpus: Corpus, shuffle: int | None = None) -> None:
+        self.corpus, self._shuffle = corpus, shuffle
         self.hit_count = self.games_with_hits = self.games_searched = 0
 
     @abstractmethod
@@ -42,7 +71,15 @@ class Search(ABC):
         """The first `limit` hits, or all, some at a time."""
 
     def reader(self, limit: int | None) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_batches(self.schema, self.batches(limit))
+        batches = self.batches if self._shuffle is None else self._shuffled
+        return pa.RecordBatchReader.from_batches(self.schema, batches(limit))
+
+    def _shuffled(self, limit: int | None) -> Iterator[pa.RecordBatch]:
+        _store(self.corpus, _SHUFFLED, self.schema, self.batches(None))
+        order = f"md5(concat({self._shuffle}, ' ', rowid))"
+        count = self.hit_count if limit is None else min(limit, self.hit_count)
+        rows = self.corpus.database.stream(f"FROM {_SHUFFLED} ORDER BY {order} LIMIT {count}")
+        yield from (batch.cast(self.schema) for batch in rows)
 
     def diagram(self) -> Diagram | None:
         """A picture of the summary, if it has one."""
@@ -87,15 +124,21 @@ _UNPRINTED = {
 }
 _GAME = "report, source, game"
 _KEY = ", ".join(HIT_KEY)
-_FOUND, _MOVE_NUMBERS = "sgfscan.found", "sgfscan.move_numbers"
+_FOUND, _MOVE_NUMBERS, _SHUFFLED = "sgfscan.found", "sgfscan.move_numbers", "sgfscan.shuffled"
 
 
 class SqlSearch(Search):
     def __init__(
-        self, corpus: Corpus, title: str, select: str, order: str, flag: str, typed: str = ""
-    ) -> None:
-        """`typed` is the SQL that the user gave with `flag`."""
-        super().__init__(corpus)
+        self, corpus: Corpus, picks: Picks, title: str, select: str, order: str, flag: str,
+        typed: str = "",
+    ) -> None:  # fmt: skip
+        """`select` ends with its WHERE. `typed` is the SQL that the user gave with `flag`."""
+        super().__init__(corpus, picks.shuffle)
+        if picks.side:
+            select += f" AND {picks.color_is_wanted('color', corpus.filters.players)}"
+        if picks.per_game:
+            game = "PARTITION BY games.report, games.source, games.game"
+            select += f" QUALIFY row_number() OVER ({game} ORDER BY {order}) <= {picks.per_game}"
         self.title, self._flag, self._typed = title, flag, typed
         self._select = f"{select} ORDER BY {order}"
         self.rows_left_out = 0
@@ -126,17 +169,17 @@ class SqlSearch(Search):
         return notes
 
 
-def find_events(corpus: Corpus, kind: str) -> SqlSearch:
+def find_events(corpus: Corpus, picks: Picks, kind: str) -> SqlSearch:
     """The events of one kind, longest first."""
     name = re.sub(r"[\s-]+", "_", kind.strip().lower()).removesuffix("s")
     if name not in EVENT_KINDS:
         raise InputError(f"--event: {kind!r} is not one of {', '.join(EVENT_KINDS)}")
-    select = f"SELECT {_KEY}, * EXCLUDE ({_KEY}) FROM events WHERE kind = '{name}'"
+    select = f"{_with_games('events')} WHERE kind = '{name}'"
     order = f'length DESC, {_GAME}, node, "row", "column", end_node'
-    return SqlSearch(corpus, EVENT_KINDS[name].plural, select, order, "--event", "events")
+    return SqlSearch(corpus, picks, EVENT_KINDS[name].plural, select, order, "--event", "events")
 
 
-def find_ataris(corpus: Corpus, condition: str) -> SqlSearch:
+def find_ataris(corpus: Corpus, picks: Picks, condition: str) -> SqlSearch:
     """The ataris that meet the user's SQL condition, largest first."""
     if not condition.strip():
         raise InputError("--atari: give a condition like 'stone_count >= 5', or true for all")
@@ -145,18 +188,29 @@ def find_ataris(corpus: Corpus, condition: str) -> SqlSearch:
         for column in words.intersection(SCHEMAS["ataris"].names):
             report.require_columns("ataris", [column])
     where = expression(storable(condition), "--atari")
-    select = f"SELECT {_KEY}, * EXCLUDE ({_KEY}) FROM ataris WHERE {where}"
+    select = f"{_with_games('ataris')} WHERE {where}"
     order = f'stone_count DESC, {_GAME}, node, "row", "column"'
-    search = SqlSearch(corpus, "Groups in atari", select, order, "--atari", condition)
-    nulls = corpus.database.null_counts(where, "--atari", "ataris")
+    search = SqlSearch(corpus, picks, "Groups in atari", select, order, "--atari", condition)
+    nulls = corpus.database.null_counts(where, "--atari", "ataris", _joined("ataris"))
     search.further_notes = null_notes("--atari", nulls, "atari")
     return search
 
 
-def find_rows(corpus: Corpus, sql: str) -> SqlSearch:
+def _with_games(table: str) -> str:
+    """Selects the table's own columns, with those of `games` at hand for a condition."""
+    return f"SELECT {_KEY}, {table}.* EXCLUDE ({_KEY}) FROM {_joined(table)}"
+
+
+def _joined(table: str) -> str:
+    return f"{table} JOIN games USING ({_GAME})"
+
+
+def find_rows(corpus: Corpus, picks: Picks, sql: str) -> SqlSearch:
     """The query's rows in their order, with `report` and `move_number` added if it lacks them."""
     database = corpus.database
-    names = _store(corpus, ask(corpus, sql, "--sql"))
+    rows = ask(corpus, sql, "--sql")
+    names = _checked_names(rows.schema, picks)
+    _store(corpus, _FOUND, rows.schema, rows)
     joined = "games.source = found.source AND games.game = found.game"
     if "report" in names:
         joined += " AND games.report = found.report"
@@ -172,29 +226,34 @@ def find_rows(corpus: Corpus, sql: str) -> SqlSearch:
     columns += [f"{move_number} AS move_number"]
     columns += [f"found.{quoted(given)}" for name, given in names.items() if name not in HIT_KEY]
     select = f"SELECT {', '.join(columns)} FROM {tables} WHERE {is_node}"
-    search = SqlSearch(corpus, "Positions found by SQL", select, "found.rowid", "--sql", sql)
-    search.rows_left_out = (
-        database.execute(f"SELECT count(*) FROM {_FOUND}")[0][0] - search.hit_count
-    )
+    search = SqlSearch(corpus, picks, "Positions found by SQL", select, "found.rowid", "--sql", sql)
+    counts = f"SELECT (SELECT count(*) FROM {_FOUND}) - count(*) FROM ({select})"
+    ((search.rows_left_out,),) = database.execute(counts)
     return search
 
 
-def _store(corpus: Corpus, rows: pa.RecordBatchReader) -> dict[str, str]:
-    """Put the rows in a table, which may spill to disk. Returns its columns by lower-case name."""
-    names = {name.lower(): name for name in rows.schema.names}
+def _checked_names(schema: pa.Schema, picks: Picks) -> dict[str, str]:
+    """The columns of the user's query, by their names in lower case."""
+    names = {name.lower(): name for name in schema.names}
+    if picks.side and "color" not in names:
+        raise InputError("--side: the query must give a column color")
     if lacking := [name for name in ("source", "game", "node") if name not in names]:
         raise InputError(
             f"--sql: the query must give source, game and node, and it lacks {', '.join(lacking)}"
         )
     for name in ("game", "node"):
-        if not pa.types.is_integer(kind := rows.schema.field(names[name]).type):
+        if not pa.types.is_integer(kind := schema.field(names[name]).type):
             raise InputError(f"--sql: {name} must be a whole number, not {kind}")
+    return names
+
+
+def _store(corpus: Corpus, table: str, schema: pa.Schema, rows: Iterable[pa.RecordBatch]) -> None:
+    """Put the rows in a new table, which may spill to disk."""
     # A cursor of its own, since a statement on the first would end the stream of rows.
     with corpus.database.connection.cursor() as cursor, explained():
-        cursor.from_arrow(rows.schema.empty_table()).create(_FOUND)
+        cursor.from_arrow(schema.empty_table()).create(table)
         for batch in rows:
-            cursor.from_arrow(batch).insert_into(_FOUND)
-    return names
+            cursor.from_arrow(batch).insert_into(table)
 
 
 def _refuse_shared_games(corpus: Corpus) -> None:

@@ -1,12 +1,14 @@
 """One task of a pattern search: from a part of the kept games to its hits and their tally."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sgfscan.games.kept import steps_of
 from sgfscan.games.pattern import Form, Pattern
@@ -15,6 +17,7 @@ from sgfscan.games.rulesets import parse_rules
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.symmetries import SYMMETRY_COUNT
 from sgfscan.go.patterns import HIT, NO_MOVE, Placements, find_hits, place
+from sgfscan.questions.hits import Picks
 from sgfscan.reports.columns import INT, KEY, TEXT, schema
 from sgfscan.reports.filters import storable
 from sgfscan.reports.report import Report
@@ -85,6 +88,7 @@ PATTERN_HITS = schema(
 )
 
 _COLUMNS = ["source", "game", "height", "width", "steps", "main_line_steps", "year", "winner"]
+_PLAYERS = ["black_player", "white_player"]
 
 
 class Query(NamedTuple):
@@ -103,6 +107,8 @@ class Task(NamedTuple):
     chosen: Array | None
     # How many hits to return, or None for all. All are tallied.
     most: int | None
+    picks: Picks
+    players: Sequence[str]
 
 
 class Found(NamedTuple):
@@ -119,10 +125,11 @@ def load_kernel() -> None:
 
 def search_part(task: Task) -> Found:
     query, is_go = task.query, task.query.game_type == "go"
-    games = task.report.read_kept(task.path, _COLUMNS + ["rules"] * (not is_go))
+    columns = _COLUMNS + ["rules"] * (not is_go) + _PLAYERS * bool(task.picks.side)
+    games = task.report.read_kept(task.path, columns)
     chosen = np.ones(len(games), bool) if task.chosen is None else task.chosen
     searched = chosen if is_go else chosen & _stones_stay(games, chosen)
-    hits = _hits(query, games, searched)
+    hits = _picked(_hits(query, games, searched), games, task)
 
     symmetry, next_point = _in_own_frame(query, hits)
     swapped, has_next = hits["form"] >= SYMMETRY_COUNT, hits["next_node"] != NO_MOVE
@@ -143,16 +150,29 @@ def search_part(task: Task) -> Found:
     game = np.ascontiguousarray(hits["game"][first])
     next_row, next_column = np.divmod(next_point[first], query.pattern.shape[1])
     nexts = next_row, next_column, next_color[first], hits["next_node"][first]
-    columns = [
+    values = [
         pa.DictionaryArray.from_arrays(np.zeros(len(game), np.int8), [storable(task.report.name)]),
         pa.DictionaryArray.from_arrays(game, games["source"].combine_chunks()),
         games["game"].to_numpy()[game],
         *(hits[name][first] for name in ("node", "move_number", "row", "column")),
         symmetry[first],
         swapped[first],
-        *(pa.array(values, mask=~has_next[first]) for values in nexts),
+        *(pa.array(column, mask=~has_next[first]) for column in nexts),
     ]
-    return Found(pa.table(columns, PATTERN_HITS.names), tally)
+    return Found(pa.table(values, PATTERN_HITS.names), tally)
+
+
+def _picked(hits: Array, games: pa.Table, task: Task) -> Array:
+    """A hit's side is the one that played its continuation."""
+    if side := task.picks.side:
+        names = pa.array(map(storable, task.players), TEXT)
+        is_player = np.array([pc.is_in(games[column], names) for column in _PLAYERS], bool)
+        color = hits["next_color"] if side == "player" else BLACK + WHITE - hits["next_color"]
+        is_wanted = is_player[(color == WHITE).astype(int), hits["game"]]
+        hits = hits[is_wanted & (hits["next_node"] != NO_MOVE)]
+    if most := task.picks.per_game:
+        hits = hits[np.arange(len(hits)) - np.searchsorted(hits["game"], hits["game"]) < most]
+    return hits
 
 
 def _stones_stay(games: pa.Table, chosen: Array) -> Array:

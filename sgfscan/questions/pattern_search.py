@@ -13,7 +13,7 @@ from sgfscan.games.pattern import Pattern
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus, check_kept, chosen_parts
-from sgfscan.questions.hits import Search
+from sgfscan.questions.hits import Picks, Search
 from sgfscan.questions.matches import (
     PATTERN_HITS,
     UNKNOWN_YEAR,
@@ -114,9 +114,11 @@ class PatternSearch(Search):
 
     schema = PATTERN_HITS
 
-    def __init__(self, corpus: Corpus, query: Query, title: str, where: Where) -> None:
-        super().__init__(corpus)
-        self.query, self.title, self._where = query, title, where
+    def __init__(
+        self, corpus: Corpus, picks: Picks, query: Query, title: str, where: Where
+    ) -> None:
+        super().__init__(corpus, picks.shuffle)
+        self.query, self.title, self._picks, self._where = query, title, picks, where
         for report in corpus.reports_of_type:
             check_kept(corpus, report)
         self.tally = Tally()
@@ -126,9 +128,12 @@ class PatternSearch(Search):
             return None if limit is None else max(limit - self.hit_count, 0)
 
         def tasks() -> Iterator[Task]:
+            players = self.corpus.filters.players
             for report in self.corpus.reports_of_type:
                 for path, chosen in chosen_parts(self.corpus, report):
-                    yield Task(self.query, report, path, chosen, still_wanted())
+                    yield Task(
+                        self.query, report, path, chosen, still_wanted(), self._picks, players
+                    )
 
         with closing(self._run(tasks())) as results:
             for hits, tally in results:

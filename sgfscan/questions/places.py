@@ -83,14 +83,6 @@ def largest_captures(corpus: Corpus, count: int) -> list[Example]:
     return _examples(corpus, rows, "stones", count)
 
 
-def costliest_unanswered(corpus: Corpus, count: int) -> list[Example]:
-    """The player's groups that had an escape, were left in atari, and were captured."""
-    corpus.database.use("ataris")
-    rows = """SELECT *, end_stone_count AS stones FROM ataris
-        WHERE cause = 'opponent' AND NOT trapped AND reply = 'elsewhere' AND outcome = 'captured'"""
-    return _examples(corpus, rows, "stones", count, per_side=True)
-
-
 def longest_ladders(corpus: Corpus, count: int) -> list[Example]:
     corpus.database.use("events", where_stored=True)
     return _examples(corpus, "FROM events WHERE kind = 'ladder'", "length", count)
@@ -128,18 +120,15 @@ def _counts(
     return corpus.database.table("FROM counts ORDER BY ALL").to_pandas()
 
 
-def _examples(
-    corpus: Corpus, rows: str, measure: str, count: int, per_side: bool = False
-) -> list[Example]:
+def _examples(corpus: Corpus, rows: str, measure: str, count: int) -> list[Example]:
     """The rows with the greatest `measure`, one for each game, each with its game's columns."""
     order = f"{measure} DESC, {GAME}, node"
-    if not per_side:
-        # Sorting every capture of a report would be most of the page's time.
-        rows = f"{rows} ORDER BY {order} LIMIT {_CANDIDATES}"
+    # Sorting every capture of a report would be most of the page's time.
+    rows = f"{rows} ORDER BY {order} LIMIT {_CANDIDATES}"
     create(
         corpus,
         "examples",
-        f"""SELECT * EXCLUDE (properties) FROM ({sides_of(corpus, rows, [], per_side)})
+        f"""SELECT * EXCLUDE (properties) FROM ({sides_of(corpus, rows, [], False)})
         QUALIFY row_number() OVER (PARTITION BY signature ORDER BY {order}) = 1
         ORDER BY {order} LIMIT {count}""",
     )

@@ -21,7 +21,7 @@ from sgfscan.go.puzzles import as_puzzle
 from sgfscan.go.stacks import liberty_counts
 from sgfscan.liberties import Cell
 from sgfscan.questions.corpus import Corpus, shuffled_games
-from sgfscan.questions.hits import Search
+from sgfscan.questions.hits import Search, require_whole
 from sgfscan.reports.analysis import analyse_games
 from sgfscan.reports.columns import CELLS, INT, KEY, TEXT, schema
 from sgfscan.scanning.executors import Where, map_in_order
@@ -60,9 +60,8 @@ class Choice:
         for name, known in (("kind", PUZZLE_KINDS), ("motif", MOTIFS), ("level", LEVELS)):
             if (given := getattr(self, name)) not in (None, *known):
                 raise InputError(f"{flag_of(name)}: {given!r} is not one of {', '.join(known)}")
-        for name, least in (("seed", 0), ("per_game", 1)):
-            if not isinstance(given := getattr(self, name), int | np.integer) or given < least:
-                raise InputError(f"{flag_of(name)}: {given!r} is not a whole number from {least}")
+        require_whole(self.seed, 0, "--seed")
+        require_whole(self.per_game, 1, "--per-game")
 
     @property
     def narrowed_by(self) -> list[str]:
@@ -123,7 +122,9 @@ class PuzzleSearch(Search):
         ways += ["raise --per-game"] * (0 < self.hit_count >= choice.per_game)
         ways += ["scan more Go games"]
         wanted = f" of the {self._limit:,} asked for" if self._limit else ""
-        said = f"These games hold {self.hit_count or 'none'}{wanted}. For more, {', or '.join(ways)}."
+        said = (
+            f"These games hold {self.hit_count or 'none'}{wanted}. For more, {', or '.join(ways)}."
+        )
         if choice.kind == "save" and choice.motif not in (None, "race", "other"):
             said += f" The motif {choice.motif} is a way to capture, so no save puzzle has it."
         return said

@@ -1,69 +1,19 @@
-// Draws what viewer.py worked out. It knows no rules, and never parses text as markup.
-"use strict";
-(() => {
+// Steps through a game that viewer.py worked out. `openGame` shows one.
+const openGame = (() => {
   const part = (name) => document.getElementById(`viewer-${name}`);
   const viewer = document.getElementById("viewer");
-  const { games, style, start } = JSON.parse(part("data").textContent);
-  const BLACK = 1;
-  const SIDES = { 1: "Black", 2: "White" };
+  const board = new Board(part("board"));
+  const { games, boards, start } = DATA;
   const STEPS = {
     Home: -Infinity, PageUp: -10, ArrowLeft: -1, ArrowRight: 1, PageDown: 10, End: Infinity,
   };
 
-  let game, position, stoneLayer;
+  let game, position;
   // The point that was clicked, or null. Its group stays selected from move to move.
   let selected = null;
 
-  function html(tag, ...children) {
-    const element = document.createElement(tag);
-    element.append(...children);
-    return element;
-  }
-
-  function svg(tag, attributes, ...children) {
-    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    element.append(...children);
-    return element;
-  }
-
-  const rowOf = (point) => Math.floor(point / game.letters.length);
-  const columnOf = (point) => point % game.letters.length;
-  const nameOf = (point) => game.letters[columnOf(point)] + (game.height - rowOf(point));
+  const nameOf = (point) => board.nameOf(point);
   const namesOf = (points) => points.map(nameOf).join(" ");
-  const counted = (count, one, many) => `${count} ${count === 1 ? one : many}`;
-
-  function place(point, element) {
-    const [x, y] = [columnOf(point), rowOf(point)].map((line) => style.margin + line * style.pitch);
-    const transform = `translate(${x} ${y})`;
-    stoneLayer.append(svg("g", { transform, "data-point": nameOf(point) }, element));
-  }
-
-  function stoneShape(color) {
-    return svg("circle", {
-      class: `stone ${SIDES[color].toLowerCase()}`, r: style.radius,
-      fill: style.fills[color], stroke: style.fills[BLACK], "stroke-width": 0.8,
-    });
-  }
-
-  function markShape(name, isOnBlack = false, surrounds = false) {
-    const [d, stroke, fill] = style.marks[name][isOnBlack ? "onBlack" : "shape"];
-    const size = surrounds
-      ? { transform: "scale(1.5)", "stroke-width": 0.9 }
-      : { "stroke-width": 2 };
-    return svg("path", { class: `mark ${name}`, d, stroke, fill, ...size });
-  }
-
-  function ringShape(r) {
-    return svg("circle", { class: "ring", r, fill: "none", stroke: style.ring, "stroke-width": 3 });
-  }
-
-  function countShape(count, color) {
-    const size = count > 99 ? 9 : count > 9 || count === 1 ? 11 : 14;
-    const fill = color === BLACK ? "white" : "black";
-    const font = { "font-size": size, "font-weight": "bold", "text-anchor": "middle" };
-    return svg("text", { class: "count", y: size * 0.35, fill, ...font }, String(count));
-  }
 
   function groupsNow() {
     return game.groups
@@ -86,7 +36,7 @@
     if (!group) return { marks, captions: [...captions, "Click a stone to see its group and liberties."] };
     mark(group.stones, "GROUP");
     mark(group.liberties, "LIBERTY");
-    const stones = counted(group.stones.length, "stone", "stones");
+    const stones = counted(group.stones.length, "stone");
     const liberties = counted(group.liberties.length, "liberty", "liberties");
     const where = group.liberties.length ? ` (${namesOf(group.liberties)})` : "";
     captions.unshift(`${SIDES[group.color]} ${nameOf(selected)}: ${stones}, ${liberties}${where}`);
@@ -94,38 +44,17 @@
   }
 
   function drawBoard(groups, marks, lastMove) {
+    const byPoint = (value) => new Map(groups.flatMap((g) => g.stones.map((at) => [at, value(g)])));
     const showsCounts = game.hasLiberties && part("counts").checked;
-    const colors = new Map();
-    stoneLayer.replaceChildren();
-    for (const { color, stones } of groups) {
-      for (const point of stones) {
-        colors.set(point, color);
-        const stone = stoneShape(color);
-        stone.dataset.index = point;
-        place(point, stone);
-      }
-    }
-    const marked = new Set();
-    for (const [point, name] of marks) {
-      const surrounds = marked.has(point) || (showsCounts && colors.has(point));
-      place(point, markShape(name, colors.get(point) === BLACK, surrounds));
-      marked.add(point);
-    }
-    if (lastMove !== undefined) place(lastMove, ringShape(style.radius));
-    if (colors.get(lastMove) === BLACK) {
-      const lining = { r: style.lining, fill: "none", stroke: "white", "stroke-width": 1.2 };
-      place(lastMove, svg("circle", { class: "lining", ...lining }));
-    }
-    for (const { color, stones, liberties } of showsCounts ? groups : []) {
-      for (const point of stones) place(point, countShape(liberties.length, color));
-    }
+    const counts = showsCounts ? byPoint(({ liberties }) => liberties.length) : undefined;
+    board.draw(byPoint(({ color }) => color), marks, lastMove, counts);
   }
 
   function drawLegend(marks, lastMove) {
     const entry = (shape, text) => html("li", svg("svg", { viewBox: "-9 -9 18 18" }, shape), text);
     part("legend").replaceChildren(
       ...(lastMove === undefined ? [] : [entry(ringShape(6), "last move")]),
-      ...[...new Set(marks.map(([, name]) => name))].map((name) => entry(markShape(name), style.marks[name].meaning)),
+      ...[...new Set(marks.map(([, name]) => name))].map((name) => entry(markShape(name), STYLE.marks[name].meaning)),
     );
   }
 
@@ -154,6 +83,9 @@
       const { first, last } = game.events[index];
       button.setAttribute("aria-current", first <= position && position <= last);
     });
+    const hasStone = groups.some(({ stones }) => stones.includes(selected));
+    const detail = { position, stone: hasStone ? nameOf(selected) : null };
+    viewer.dispatchEvent(new CustomEvent("drawn", { detail }));
   }
 
   function goTo(wanted) {
@@ -169,17 +101,13 @@
     return html("li", button);
   }
 
-  function open(number, wanted, stone = null) {
-    game = games[number];
+  function open(data, frame, wanted, stone = null) {
+    game = data;
     selected = stone;
     part("title").textContent = game.title;
     const details = game.details.flatMap((text) => [" · ", html("bdi", text)]);
     part("details").replaceChildren(...details.slice(1));
-    const board = part(game.board).content.firstElementChild.cloneNode(true);
-    board.setAttribute("aria-label", board.querySelector("title").textContent);
-    board.querySelector("title").remove();
-    stoneLayer = board.appendChild(svg("g", {}));
-    part("board").replaceChildren(board);
+    board.show(frame);
     part("slider").max = game.moves.length - 1;
     part("counts-label").hidden = !game.hasLiberties;
     const events = game.events.map(eventEntry);
@@ -192,8 +120,8 @@
   }
   part("slider").addEventListener("input", () => goTo(Number(part("slider").value)));
   part("counts").addEventListener("change", draw);
-  part("board").addEventListener("click", ({ target }) => {
-    const point = "index" in target.dataset ? Number(target.dataset.index) : null;
+  part("board").addEventListener("click", (event) => {
+    const point = event.target.classList.contains("stone") ? board.pointAt(event) : null;
     selected = point === selected ? null : point;
     draw();
   });
@@ -208,16 +136,22 @@
   });
 
   if (start) {
-    open(start.game, start.position, start.selected);
-    return;
+    const first = games[start.game];
+    open(first, boards[first.board], start.position, start.selected);
+    return open;
   }
+
+  function openDialog(data, frame, wanted) {
+    open(data, frame, wanted);
+    viewer.showModal();
+    // An entry of its own in the history lets Back close the viewer, and stay on the page.
+    if (history.state !== "viewer") history.pushState("viewer", "");
+  }
+
   for (const opener of document.querySelectorAll(".opens-viewer")) {
-    opener.addEventListener("click", () => {
-      open(Number(opener.dataset.game), Number(opener.dataset.position));
-      viewer.showModal();
-      // An entry of its own in the history lets Back close the viewer, and stay on the page.
-      history.pushState("viewer", "");
-    });
+    const data = games[opener.dataset.game];
+    const wanted = Number(opener.dataset.position);
+    opener.addEventListener("click", () => openDialog(data, boards[data.board], wanted));
   }
   addEventListener("popstate", () => history.state !== "viewer" && viewer.close());
   viewer.addEventListener("close", () => !viewer.open && history.state === "viewer" && history.back());
@@ -228,4 +162,5 @@
   document.getElementById("all-answers")?.addEventListener("change", ({ target }) => {
     for (const answer of document.querySelectorAll("details")) answer.open = target.checked;
   });
+  return openDialog;
 })();
