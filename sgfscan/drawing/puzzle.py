@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from sgfscan.drawing.diagram import COLOR_NAMES, Cell, Diagram, Mark, point_labels
+from sgfscan.drawing.diagram import COLOR_NAMES, Diagram, Mark, point_labels
 from sgfscan.drawing.figure import numbered_diagram
 from sgfscan.drawing.svg import draw_svg
 from sgfscan.drawing.viewer import Viewer, board_data, environment, players, point_numbers

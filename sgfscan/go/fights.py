@@ -101,7 +101,7 @@ class Fight(NamedTuple):
         return as_bytes(self.board), self.stone, self.color, self.ko_point or _NOWHERE
 
 
-def decided_fights(boards: Array, moves: Array) -> list[tuple[int, Cell]]:
+def decided_fights(boards: Array, moves: Array, with_saves: bool = True) -> list[tuple[int, Cell]]:
     """Where a game's move may have decided a fight, and the stones' fate bore it out.
 
     `moves` has a colour, row and column for the move that was played on each board, with a row of
@@ -109,7 +109,9 @@ def decided_fights(boards: Array, moves: Array) -> list[tuple[int, Cell]]:
     """
     found = np.zeros((8 * len(boards), 3), np.int64)
     counts = liberty_counts(boards, jobs=1)
-    count = _screen(own_reader(), as_bytes(boards), counts, moves.astype(np.int64), found)
+    count = _screen(
+        own_reader(), as_bytes(boards), counts, moves.astype(np.int64), with_saves, found
+    )
     return [(index, (row, column)) for index, row, column in found[:count].tolist()]
 
 
@@ -175,7 +177,9 @@ def _line_from(
 
 
 @kernel
-def _screen(reader: Struct, boards: Array, counts: Array, moves: Array, found: Array) -> int:
+def _screen(
+    reader: Struct, boards: Array, counts: Array, moves: Array, with_saves: bool, found: Array
+) -> int:
     board, count = reader.board, 0
     for index in range(len(moves)):
         color, row, column = moves[index, 0], moves[index, 1], moves[index, 2]
@@ -184,15 +188,15 @@ def _screen(reader: Struct, boards: Array, counts: Array, moves: Array, found: A
         load_matrix(board, boards[index])
         for r in range(board.height):
             for c in range(board.width):
-                is_weak = 0 < counts[index, r, c] < SAFE_LIBERTIES
-                if not (is_weak and _leads_group_near(board, cell_at(board, r, c), row, column)):
-                    continue
-                defends = boards[index, r, c] == color
-                # To lift stones that are in atari is no problem.
-                if (not defends and counts[index, r, c] == 1) or count == len(found):
-                    continue
-                if _may_agree(boards[index:, r, c], counts[index:, r, c], defends) and _decides(
-                    reader, cell_at(board, r, c), cell_at(board, row, column), color
+                liberties, defends = counts[index, r, c], boards[index, r, c] == color
+                # The cheapest tests come first. To lift stones that are in atari is no problem.
+                if (
+                    (0 if defends else 1) < liberties < SAFE_LIBERTIES
+                    and (with_saves or not defends)
+                    and _leads_group_near(board, cell_at(board, r, c), row, column)
+                    and _may_agree(boards[index:, r, c], counts[index:, r, c], defends)
+                    and _decides(reader, cell_at(board, r, c), cell_at(board, row, column), color)
+                    and count < len(found)
                 ):
                     found[count, 0], found[count, 1], found[count, 2] = index, r, c
                     count += 1

@@ -1,12 +1,12 @@
 """What makes a fight a puzzle: its solutions, its motif and level, and the answer to each move."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sgfscan.games.steps import EMPTY
+from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.fights import Fight, Verdict
 from sgfscan.liberties import Cell
 
@@ -51,10 +51,14 @@ def as_puzzle(fight: Fight, played: Cell, was_missed: bool = False) -> Puzzle | 
     verdicts += fight.judge(untried, MOST_SOLUTIONS + 1 - len(solutions))
     if not (solutions := _solutions(verdicts)):
         return None
-    motif = _motif(fight, line)
+    if any(fight.after(move).ko_point for move in solutions):
+        return None
+    motif = motif_of(fight, line)
+    if motif == "net" and set(solutions) & set(liberties):
+        motif = "other"
     failures = sum(verdict.move in natural for verdict in verdicts if verdict.result == "fail")
-    is_natural = any(move in natural for move in solutions)
-    return Puzzle(solutions, line, motif, _level(fight, line, motif, failures, is_natural))
+    is_natural = any(move in natural and not _is_sacrifice(fight, move) for move in solutions)
+    return Puzzle(solutions, line, motif, _level(fight, line, failures, is_natural))
 
 
 def threat_line(fight: Fight) -> list[Cell]:
@@ -87,27 +91,36 @@ def _beside(fight: Fight, cells: Sequence[Cell], color: int) -> list[Cell]:
     return [point for point in on_board if fight.board[point] == color]
 
 
-def _motif(fight: Fight, line: Sequence[Cell]) -> str:
+def motif_of(fight: Fight, line: Sequence[Cell]) -> str:
+    """The first of the motifs that fits a line that works."""
     if fight.defends:
         return "race" if _is_race(fight, line[0]) else "other"
-    # The fight after each move of the line, while the group stands.
-    later = [fight.after(line[0])]
-    for move in line[1:]:
-        later.append(later[-1].after(move))
-    groups = [each.group() for each in later if each.board[each.stone]]
-    only_ataris = all(len(liberties) == 1 for _, liberties in groups[::2])
+    if _is_sacrifice(fight, line[0]):
+        return "snapback" if len(line) == 3 and line[2] == line[0] else "throw_in"
+    sizes, quiet_moves = _course(fight, line)
+    only_ataris = not quiet_moves
     runs = line[1::2]
-
-    if tuple(map(len, later[0].group(line[0]))) == (1, 1):
-        is_taken_back = len(line) == 3 and line[2] == line[0] and len(groups) == 2
-        return "snapback" if is_taken_back else "throw_in"
     if only_ataris and any(_is_staircase(runs[start : start + 4]) for start in range(len(runs))):
         return "ladder"
-    if only_ataris and len(groups) >= 2 and len(groups[-1][0]) > len(groups[-2][0]) + 1:
+    if only_ataris and len(sizes) >= 2 and sizes[-1] > sizes[-2] + 1:
         return "connect_and_die"
     if _is_race(fight, line[0]):
         return "race"
     return "net" if _is_net(fight, line[0]) else "other"
+
+
+def _course(fight: Fight, line: Sequence[Cell]) -> tuple[list[int], int]:
+    """The group's size after each move, while it stands; and how many of the player's moves
+    leave it more than one liberty.
+    """
+    later = list(accumulate(line, Fight.after, initial=fight))[1:]
+    groups = [each.group() for each in later if each.board[each.stone]]
+    return [len(stones) for stones, _ in groups], sum(len(free) > 1 for _, free in groups[::2])
+
+
+def _is_sacrifice(fight: Fight, move: Cell) -> bool:
+    stones, liberties = fight.after(move).group(move)
+    return len(stones) == len(liberties) == 1
 
 
 def _is_staircase(moves: Sequence[Cell]) -> bool:
@@ -127,7 +140,7 @@ def _is_race(fight: Fight, move: Cell) -> bool:
     threat = [(row, column) for row, column in theirs.read().moves]
     won, lost = fight.after(move), theirs.after(threat[0])
     kept, taken = (won, lost) if fight.defends else (lost, won)
-    for rival in _beside(fight, stones, 3 - owner) if len(liberties) > 1 else []:
+    for rival in _beside(fight, stones, BLACK + WHITE - owner) if len(liberties) > 1 else []:
         its_stones, its_liberties = fight.group(rival)
         if len(its_stones) > 1 < len(its_liberties):
             results = [each._replace(stone=rival).read().result for each in (kept, taken)]
@@ -137,21 +150,23 @@ def _is_race(fight: Fight, move: Cell) -> bool:
 
 
 def _is_net(fight: Fight, move: Cell) -> bool:
-    """Whether the move stands in the stones' way, touching neither them nor a weak friend."""
+    """Whether the move stands in the stones' way, off the edge, and touches no weak stones."""
     liberties = fight.group()[1]
-    friends = _beside(fight, [move], fight.color)
+    touched = [*_beside(fight, [move], BLACK), *_beside(fight, [move], WHITE)]
     return (
         move not in liberties
         and move in _beside(fight, liberties, EMPTY)
-        and all(len(fight.group(friend)[1]) > 2 for friend in friends)
+        and all(0 < line < size - 1 for line, size in zip(move, fight.board.shape, strict=True))
+        and all(len(fight.group(stone)[1]) > 2 for stone in touched)
     )
 
 
-def _level(fight: Fight, line: Sequence[Cell], motif: str, failures: int, is_natural: bool) -> str:
-    # A ladder's moves are all alike, so its length counts for little.
-    own_moves = min((len(line) + 1) // 2, 3 if motif == "ladder" else 5)
-    points = own_moves + min(failures, 4) + 2 * (not is_natural)
-    return "easy" if points <= 4 else "medium" if points <= 6 else "hard"
+def _level(fight: Fight, line: Sequence[Cell], failures: int, is_natural: bool) -> str:
+    own_moves, quiet_moves = len(line[::2]), _course(fight, line)[1]
+    # Ataris come to mind by themselves, and so does a move that settles all at once.
+    points = min(quiet_moves, 4) * 1.5 + min(own_moves - quiet_moves, 6) * 0.5
+    points += min(failures, 3 if own_moves > 1 else 2) + 2 * (not is_natural)
+    return "easy" if points <= 4 else "medium" if points <= 6.5 else "hard"
 
 
 # The tree of a puzzle, for solving it move by move.

@@ -4,7 +4,8 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.text import counted, flag_of
 from sgfscan.go.batch import MOVE, OutputTooLarge
 from sgfscan.go.fights import Fight, decided_fights
-from sgfscan.go.puzzles import as_puzzle
+from sgfscan.go.puzzles import as_puzzle, motif_of
 from sgfscan.go.stacks import liberty_counts
 from sgfscan.liberties import Cell
 from sgfscan.questions.corpus import Corpus, shuffled_games
@@ -42,7 +43,11 @@ _WORTH_PROCESSES = 500
 # A position is calm only if no ko is taken within so many moves of it.
 _CALM_MOVES = 4
 
+_SAVING_MOTIFS = (None, "race", "other")
+
 Row = dict[str, Any]
+# A position, and a stone of the group that is fought over.
+Moment = tuple[int, Cell]
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,7 @@ class PuzzleSearch(Search):
         if limit == 0:
             return
         tasks = (_Task(games, self.choice, self.corpus.filters.players) for games in self._games)
-        is_rare = self.choice.motif or self.choice.missed
-        expected = self.game_count if limit is None else limit * (10 if is_rare else 1)
-        is_long = min(expected, self.game_count) >= _WORTH_PROCESSES
+        is_long = min(self.game_count, limit or self.game_count) >= _WORTH_PROCESSES
         results = map_in_order(_search, tasks, self._where, {}, load_kernels if is_long else None)
         with closing(results):
             for game_count, rows in results:
@@ -125,7 +128,7 @@ class PuzzleSearch(Search):
         said = (
             f"These games hold {self.hit_count or 'none'}{wanted}. For more, {', or '.join(ways)}."
         )
-        if choice.kind == "save" and choice.motif not in (None, "race", "other"):
+        if choice.kind == "save" and choice.motif not in _SAVING_MOTIFS:
             said += f" The motif {choice.motif} is a way to capture, so no save puzzle has it."
         return said
 
@@ -168,41 +171,68 @@ class _Game:
         self.boards = result.matrices.reshape(-1, self._facts["height"], self._facts["width"])
 
     def puzzles(self) -> Iterator[Row]:
-        """In a shuffled order. A fight gives only its first, and a position gives only one."""
-        fights = self._fights()
-        random.Random(f"{self._choice.seed} {self._facts['signature']}").shuffle(fights)
-        used = set()
-        for moments in fights:
-            row = next(filter(None, (self._puzzle(*moment) for moment in moments)), None)
-            if row and row["node"] not in used:
-                used.add(row["node"])
-                if all(row[n] == getattr(self._choice, n) for n in self._choice.narrowed_by):
+        """In a shuffled order. A group gives only its first."""
+        choice = self._choice
+
+        def place(moments: list[Moment]) -> float:
+            chance = random.Random(f"{choice.seed} {self._facts['signature']} {moments[0]}")
+            # Saves are twice as common as captures, and would fill a sheet.
+            return chance.random() * (3 if self._fight(*moments[0]).defends else 1)
+
+        for moments in sorted(self._by_group(self._moments()), key=place):
+            if any(self._may_be_wanted(*moment) for moment in moments):
+                row = next(filter(None, (self._puzzle(*moment) for moment in moments)), None)
+                if row and all(row[name] == getattr(choice, name) for name in choice.narrowed_by):
                     yield row
 
-    def _fights(self) -> list[list[tuple[int, Cell]]]:
-        """For each group that was fought over, the positions at which it may be a puzzle."""
-        following, took_ko = self._nodes[1:], self._positions["ko_capture"]
-        is_plain = (following["kind"] == MOVE) & ~following["has_setup"] & ~took_ko[:-1]
-        is_plain &= np.diff(self._nodes["move_number"]) == 1
+    def _moments(self) -> Iterator[Moment]:
+        """Where a move decided a fight. If it decided several: the largest capture, or save."""
+        following, choice = self._nodes[1:], self._choice
+        is_plain = (following["kind"] == MOVE) & ~following["has_setup"]
+        is_plain &= (np.diff(self._nodes["move_number"]) == 1) & ~self._positions["ko_capture"][:-1]
         is_wanted = is_plain & np.isin(following["color"], self._colors)
-        if self._choice.missed:
+        if choice.missed:
             # A chance was lost if the opponent's very next move decided the fight.
-            is_reply = np.append(False, is_wanted[:-1] & (np.diff(following["color"]) != 0))
-            is_wanted = is_plain & is_reply[: len(is_plain)]
+            was_missed = (
+                is_wanted[:-1] & self._are_quiet()[:-1] & (np.diff(following["color"]) != 0)
+            )
+            is_wanted = is_plain & np.append(False, was_missed)[: len(is_plain)]
         rows = np.where(is_wanted, following["row"], -1)
         moves = np.stack([following["color"], rows, following["column"]], axis=1)
+        only_captures = choice.kind == "capture" or choice.motif not in _SAVING_MOTIFS
+        found = decided_fights(self.boards, moves, choice.missed or not only_captures)
+        for index, moments in groupby(found, itemgetter(0)):
+            fights = [self._fight(*moment) for moment in moments]
+            fights.sort(key=lambda fight: (fight.defends, -len(fight.group()[0])))
+            if fight := next((each for each in fights if self._fate_agrees(index, each)), None):
+                yield index, fight.stone
 
-        fights: list[list[tuple[int, Cell]]] = []
-        for index, stone in decided_fights(self.boards, moves):
-            fight = self._fight(index, stone)
+    def _by_group(self, moments: Iterator[Moment]) -> list[list[Moment]]:
+        groups: list[list[Moment]] = []
+        for moment in moments:
+            fight = self._fight(*moment)
             stones = fight.group()[0]
-            if not self._fate_agrees(index, fight):
-                continue
-            earlier = (moments for moments in fights if moments[-1][1] in stones)
-            if (moments := next(earlier, None)) is None:
-                fights.append(moments := [])
-            moments.append((index, stone))
-        return fights
+            earlier = (
+                group
+                for group in groups
+                if group[-1][1] in stones and self._fight(*group[-1]).defends == fight.defends
+            )
+            if (group := next(earlier, None)) is None:
+                groups.append(group := [])
+            group.append(moment)
+        return groups
+
+    def _may_be_wanted(self, index: int, stone: Cell) -> bool:
+        """A quick look at the kind and the motif, which spares trying every point."""
+        choice, fight, move = self._choice, self._fight(index, stone), self._move(index)
+        if choice.missed:
+            return True
+        if choice.kind not in (None, "save" if fight.defends else "capture"):
+            return False
+        if choice.motif in (None, "other"):
+            return True
+        works = fight.judge([move])[0].result == "win"
+        return works and motif_of(fight, fight.line_from(move)) == choice.motif
 
     def _fate_agrees(self, index: int, fight: Fight) -> bool:
         """Stones that are still there at the end count as captured if their owner, moving first,
@@ -239,12 +269,17 @@ class _Game:
             "level": puzzle.level,
         }
 
+    def _are_quiet(self) -> Array:
+        """For each move: whether it gave no atari and lifted nothing, with no ko taken near it."""
+        kos = np.cumsum(np.pad(self._positions["ko_capture"], _CALM_MOVES))
+        kos_near = kos[2 * _CALM_MOVES + 1 :] - kos[: -2 * _CALM_MOVES - 1]
+        played = self._positions[1:]
+        return np.asarray(
+            (kos_near == 0) & ~played["gives_atari"] & (played["captured_stones"] == 0)
+        )
+
     def _is_calm(self, index: int, stone: Cell) -> bool:
-        """Whether no ko was near, and the move that was played did nothing that reading can see."""
-        around = self._positions[max(index - _CALM_MOVES + 1, 0) : index + _CALM_MOVES + 1]
-        played = self._positions[index + 1]
-        if around["ko_capture"].any() or played["gives_atari"] or played["captured_stones"]:
-            return False
+        """Whether the move that was played saved and endangered no group."""
         before, after = self.boards[index : index + 2]
         if self._fight(index, stone).group()[0] != self._fight(index + 1, stone).group()[0]:
             return False

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import sgfscan
+from tests.support.scans import rows
 
 COLUMNS = "ABCDEFGHJKLMNOPQRST"
 
@@ -57,3 +58,47 @@ def ask_gnugo(gnugo, jobs):
         )
     answers = iter(reply.split()[1:] for reply in said.split("\n\n"))
     return [[next(answers) for _ in range(len(commands) + 1)][1:] for _, commands in jobs]
+
+
+def _asking(position, stone, defends, moves):
+    """GNU Go's own question, and then the opponent's after each of the moves."""
+    board = position.go_board
+    own, theirs = ("defend", "attack") if defends else ("attack", "defend")
+    side = "W" if (board[tuple(stone)] == 2) == defends else "B"
+    commands = [f"{own} {vertex(board, stone)}"]
+    for move in moves:
+        commands += [
+            f"play {side} {vertex(board, move)}",
+            f"{theirs} {vertex(board, stone)}",
+            "undo",
+        ]
+    return board, commands
+
+
+def judge_puzzles(gnugo, out, puzzles):
+    """The share of solutions that GNU Go confirms, and of puzzles in which it chooses one."""
+    found = rows(puzzles)
+    jobs = [
+        _asking(
+            sgfscan.read_position(row["source"], row["game"], node=row["node"], report=out),
+            (row["row"], row["column"]),
+            row["kind"] == "save",
+            row["solution_cells"],
+        )
+        for row in found
+    ]
+    confirmed, shared = [], []
+    for row, (board, _), answers in zip(found, jobs, ask_gnugo(gnugo, jobs), strict=True):
+        confirmed += [answer == ["0"] for answer in answers[2::3]]
+        shared.append(answers[0][-1] in [vertex(board, move) for move in row["solution_cells"]])
+    return np.mean(confirmed), np.mean(shared)
+
+
+def refuted(gnugo, asked, readings):
+    """In how many questions GNU Go finds no win, but no answer to our move either."""
+    jobs = [
+        _asking(q["position"], q["target"], q["question"] == "defend", reading.moves[:1])
+        for q, reading in zip(asked, readings, strict=True)
+        if reading.result == "win" != q["expected"] and reading.moves
+    ]
+    return sum(answers[2] == ["0"] for answers in ask_gnugo(gnugo, jobs))
