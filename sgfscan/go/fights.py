@@ -79,11 +79,15 @@ class Fight(NamedTuple):
         other = BLACK + WHITE - self.color
         return Fight(board, self.stone, other, None if ko_point == _NOWHERE else ko_point)
 
-    def judge(self, moves: Sequence[Cell], enough_wins: int = -1) -> list[Verdict]:
+    def judge(
+        self, moves: Sequence[Cell], enough_wins: int = -1, allowance: int = ALLOWANCE
+    ) -> list[Verdict]:
         """What comes of each move. It stops once so many have worked."""
         tried = np.array(moves, np.int64).reshape(-1, 2)
         results, replies = np.zeros((2, len(tried)), np.int64)
-        count = _judge(own_reader(), *self._arguments(), tried, results, replies, enough_wins)
+        count = _judge(
+            own_reader(), *self._arguments(), tried, results, replies, enough_wins, allowance
+        )
         return [
             Verdict(move, (*RESULTS, "illegal")[result], None if reply == _NOWHERE else reply)
             for move, result, reply in zip(
@@ -139,7 +143,7 @@ def _point(board: Struct, cell: int) -> Cell:
 @kernel
 def _judge(
     reader: Struct, matrix: Array, stone: Cell, color: int, ko_point: Cell, moves: Array,
-    results: Array, replies: Array, enough_wins: int,
+    results: Array, replies: Array, enough_wins: int, allowance: int,
 ) -> int:  # fmt: skip
     board, wins = reader.board, 0
     load_matrix(board, matrix)
@@ -153,7 +157,7 @@ def _judge(
             results[index] = WIN
         else:
             ko = board.last_lifted if is_ko_capture(board, cell, lifted) else wide(PASS)
-            theirs = outcome(reader, target, BLACK + WHITE - color, ko, wide(ALLOWANCE))
+            theirs = outcome(reader, target, BLACK + WHITE - color, ko, allowance)
             results[index] = FAIL if theirs == WIN else WIN if theirs == FAIL else theirs
             has_reply = theirs in (WIN, KO) and reader.found_count and reader.found[0] != ko
             replies[index] = reader.found[0] if has_reply else PASS
@@ -173,6 +177,7 @@ def _line_from(
     # The shallowest of readings, only to set the reader up.
     outcome(reader, cell_at(board, *stone), color, cell_at(board, *ko_point), wide(0))
     reader.ko_master = BLACK + WHITE - color
+    reader.salt += 1
     play_out(reader, color, cell_at(board, *move))
 
 

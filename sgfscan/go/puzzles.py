@@ -8,6 +8,7 @@ import numpy as np
 
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.fights import Fight, Verdict
+from sgfscan.go.reading import ALLOWANCE
 from sgfscan.liberties import Cell
 
 MOST_SOLUTIONS = 2
@@ -52,6 +53,10 @@ def as_puzzle(fight: Fight, played: Cell, was_missed: bool = False) -> Puzzle | 
     if not (solutions := _solutions(verdicts)):
         return None
     if any(fight.after(move).ko_point for move in solutions):
+        return None
+    # A capture is proved, but a save only outlasts the reading. So it must outlast a deeper one.
+    deeper = fight.judge(solutions, allowance=ALLOWANCE + 2) if fight.defends else []
+    if any(verdict.result != "win" for verdict in deeper):
         return None
     motif = motif_of(fight, line)
     if motif == "net" and set(solutions) & set(liberties):

@@ -13,7 +13,7 @@ import numpy as np
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.board import CELLS, cell_at, has_stone, neighbours
-from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct, wide
+from sgfscan.go.compiler import Struct, compiled, inlined, kernel, new_struct, struct, wide
 from sgfscan.go.scratch import SCRATCH, count_liberties, load_matrix, put_stone, take_back
 from sgfscan.liberties import Cell
 
@@ -29,6 +29,7 @@ NODE_LIMIT = 10_000
 PASS = 0  # A cell of the wall.
 _MAX_DEPTH, _MOVES, _SLOTS = 1_000, 30_000, 1 << 13
 _CELL_BITS = 12
+_NEVER = 99
 _BY_CELL = ("i8", CELLS)
 
 # What is known of a position: the attacker wins with so much to spend, and fails with so much.
@@ -55,7 +56,8 @@ class Reading(NamedTuple):
 
     # "win", "fail", "ko", or "unknown" if the budget ran out.
     result: str
-    # The first moves that work, best first, each as [row, column].
+    # The first moves that work, best first, each as [row, column]. A group that is safe without
+    # a move gets only the best.
     moves: list[list[int]]
     # Best play by both sides, from the first of them.
     line: list[list[int]]
@@ -119,15 +121,32 @@ def _read(
     if result in (FAIL, UNKNOWN) or not reader.found_count:
         return result
     _keep_found(reader)
-    if whole:
-        # Should the budget run out here, the moves that were found still work.
-        reader.finds_all, reader.found_count = True, 0
-        _wins(reader, wide(color), wide(ALLOWANCE), wide(0))
-        reader.finds_all = False
-        _keep_found(reader)
-        if reader.answer_count:
-            play_out(reader, color, reader.answers[0])
+    if whole and not _needs_no_move(reader, color):
+        _find_all(reader, color)
+    if whole and reader.answer_count:
+        play_out(reader, color, reader.answers[0])
     return result
+
+
+@compiled
+def _find_all(reader: Struct, color: int) -> None:
+    """Should the budget run out here, the moves that were found still work."""
+    reader.finds_all = True
+    # Most defences fail to a plain attack, which is quickly found and then known.
+    for allowance in range(1 if color == reader.defender else ALLOWANCE, ALLOWANCE + 1, 2):
+        reader.found_count = 0
+        _wins(reader, wide(color), wide(allowance), wide(0))
+    reader.finds_all = False
+    _keep_found(reader)
+
+
+@compiled
+def _needs_no_move(reader: Struct, color: int) -> bool:
+    """Whether it is the defender's turn, and a pass would do. Then so would most of the board."""
+    if color != reader.defender:
+        return False
+    _play(reader, wide(PASS), color, wide(0))
+    return _wins(reader, wide(BLACK + WHITE - color), wide(ALLOWANCE), wide(1)) == FAIL
 
 
 @kernel
@@ -156,9 +175,11 @@ def outcome(reader: Struct, target: int, color: int, barred: int, allowance: int
     reader.nodes_left, reader.ko_master, reader.met_ko = NODE_LIMIT, BLACK + WHITE - color, False
     for cell in range((board.height + 2) * board.stride):
         reader.history[BLACK, cell] = reader.history[WHITE, cell] = 0
+    reader.salt += 1
     result = _deepen(reader, color, allowance)
     if result == FAIL and reader.met_ko:
         reader.ko_master = color
+        reader.salt += 1
         result = _deepen(reader, color, allowance)
         return KO if result == WIN else result
     return result
@@ -167,9 +188,10 @@ def outcome(reader: Struct, target: int, color: int, barred: int, allowance: int
 @compiled
 def _deepen(reader: Struct, color: int, allowance: int) -> int:
     """Give the attacker more and more to spend, so that its plainest win is found first."""
-    reader.salt += 1
     result = UNKNOWN
     for spent in range(allowance + 1):
+        if spent >= 4 and (allowance - spent) % 2:
+            continue  # Deep rounds are dear, so every other one is left out.
         reader.found_count, reader.spent = 0, spent
         result = _wins(reader, wide(color), wide(spent), wide(reader.root))
         if result == UNKNOWN or (result == WIN) != (color == reader.defender):
@@ -200,19 +222,25 @@ def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
     if depth >= _MAX_DEPTH or first > _MOVES:
         return UNKNOWN
     is_plain_atari = liberties == 1 and stones > 1
-    _list_moves(reader, color, liberties, not defends and (spare == 0 or is_plain_atari))
-    for index in range(first, reader.top):
-        cell = reader.moves[index]
-        score = reader.score[cell] + (0 if is_root else min(reader.history[color, cell], 40))
-        score += 1000 if known.key == key and known.best == cell else 0
-        reader.moves[index] = score << _CELL_BITS | cell
-    if defends and not is_plain_atari:
-        reader.moves[reader.top] = PASS
-        reader.top += 1
+    liberties_only = not defends and (spare == 0 or is_plain_atari)
+    # The move that worked here before mostly does again, and then the others need no listing.
+    hint = known.best if known.key == key and not (is_root or liberties_only) else PASS
+    is_listed, index = False, first
+    if hint != PASS:
+        reader.moves[first], reader.top = hint, first + 1
 
     result, best, changes = FAIL, PASS, board.change_count
-    for index in range(first, reader.top):
+    while index < reader.top or not is_listed:
+        if index == reader.top:
+            if hint != PASS:
+                count_liberties(board, reader.target, SAFE_LIBERTIES)
+            _list_moves(reader, color, liberties, liberties_only)
+            _rank(reader, index, color, is_root, defends and not is_plain_atari)
+            is_listed = True
         cell = _take_best(reader, index)
+        index += 1
+        if is_listed and cell == hint != PASS:
+            continue
         reader.nodes_left -= 1
         answer, left = UNKNOWN, allowance
         if reader.nodes_left >= 0:
@@ -284,7 +312,7 @@ def _cost(reader: Struct, liberties_before: int, lifted: int) -> int:
 @compiled
 def _remember(known: Struct, key: int, allowance: int, is_captured: bool, best: int) -> None:
     if known.key != key:
-        known.key, known.wins_with, known.fails_with, known.best = key, ALLOWANCE + 1, -1, PASS
+        known.key, known.wins_with, known.fails_with, known.best = key, _NEVER, -1, PASS
     if is_captured:
         known.wins_with = min(allowance, known.wins_with)
     else:
@@ -356,12 +384,16 @@ def _list_moves(reader: Struct, color: int, liberties: int, liberties_only: bool
             _offer_liberties(reader, _look_at(reader, near, 1), 60)
 
 
-@compiled
+@inlined
 def _look_at(reader: Struct, cell: int, most: int) -> int:
     """A group's liberties; or 0 if it has more than `most`, was seen before, or is not there."""
+    is_new = has_stone(reader.board, cell) and reader.seen[cell] != reader.listing
+    return _count_and_note(reader, cell, most) if is_new else 0
+
+
+@compiled
+def _count_and_note(reader: Struct, cell: int, most: int) -> int:
     board = reader.board
-    if not has_stone(board, cell) or reader.seen[cell] == reader.listing:
-        return 0
     count = count_liberties(board, cell, most + 1)
     for index in range(board.stone_count):
         reader.seen[board.stones[index]] = reader.listing
@@ -395,6 +427,18 @@ def _room(board: Struct, cell: int) -> int:
     for near in neighbours(board, cell):
         room += board.color[near] == EMPTY
     return room
+
+
+@compiled
+def _rank(reader: Struct, first: int, color: int, is_root: bool, may_pass: bool) -> None:
+    """Put each listed move's score in its high bits."""
+    for index in range(first, reader.top):
+        cell = reader.moves[index]
+        score = reader.score[cell] + (0 if is_root else min(reader.history[color, cell], 40))
+        reader.moves[index] = score << _CELL_BITS | cell
+    if may_pass:
+        reader.moves[reader.top] = PASS
+        reader.top += 1
 
 
 @compiled
@@ -466,7 +510,10 @@ def _strongest_reply(reader: Struct, winner: int) -> tuple[int, int]:
             is_tried = is_sound and count_liberties(board, reader.target, 2) == 1
         reader.root, reader.nodes_left = depth + 1, NODE_LIMIT
         if is_tried and _deepen(reader, winner, wide(ALLOWANCE)) == WIN and reader.found_count:
-            effort = (reader.spent + 1) * NODE_LIMIT - reader.nodes_left
+            liberties = count_liberties(board, reader.target, SAFE_LIBERTIES)
+            effort = (
+                SAFE_LIBERTIES * reader.spent + liberties + 1
+            ) * NODE_LIMIT - reader.nodes_left
             if effort > hardest:
                 reply, answer, hardest = cell, reader.found[0], effort
         take_back(board, changes)

@@ -179,18 +179,23 @@ class _Game:
             # Saves are twice as common as captures, and would fill a sheet.
             return chance.random() * (3 if self._fight(*moments[0]).defends else 1)
 
+        if choice.motif not in _SAVING_MOTIFS and not choice.missed:
+            # Most games lack the motif, and few of their moves look like it.
+            likely = self._moments(self._look_like(choice.motif))
+            if not any(self._may_be_wanted(*moment) for moment in likely):
+                return
         for moments in sorted(self._by_group(self._moments()), key=place):
             if any(self._may_be_wanted(*moment) for moment in moments):
                 row = next(filter(None, (self._puzzle(*moment) for moment in moments)), None)
                 if row and all(row[name] == getattr(choice, name) for name in choice.narrowed_by):
                     yield row
 
-    def _moments(self) -> Iterator[Moment]:
+    def _moments(self, are_tried: Array | bool = True) -> Iterator[Moment]:
         """Where a move decided a fight. If it decided several: the largest capture, or save."""
         following, choice = self._nodes[1:], self._choice
         is_plain = (following["kind"] == MOVE) & ~following["has_setup"]
         is_plain &= (np.diff(self._nodes["move_number"]) == 1) & ~self._positions["ko_capture"][:-1]
-        is_wanted = is_plain & np.isin(following["color"], self._colors)
+        is_wanted = is_plain & np.isin(following["color"], self._colors) & are_tried
         if choice.missed:
             # A chance was lost if the opponent's very next move decided the fight.
             was_missed = (
@@ -206,6 +211,19 @@ class _Game:
             fights.sort(key=lambda fight: (fight.defends, -len(fight.group()[0])))
             if fight := next((each for each in fights if self._fate_agrees(index, each)), None):
                 yield index, fight.stone
+
+    def _look_like(self, motif: str | None) -> Array:
+        """For each move, whether it could start a capture with this motif."""
+        played, moves = self._positions[1:], self._nodes[1:]
+        if motif in ("snapback", "throw_in"):
+            return np.asarray(played["self_atari"])
+        if motif != "net":
+            return np.asarray(played["gives_atari"])
+        # A net touches no stones that have two liberties or fewer.
+        counts = np.pad(liberty_counts(self.boards[:-1], jobs=1), [(0, 0), (1, 1), (1, 1)])
+        at, row, column = np.arange(len(moves)), moves["row"] + 1, moves["column"] + 1
+        beside = [counts[at, row + r, column + c] for r, c in ((-1, 0), (1, 0), (0, -1), (0, 1))]
+        return np.asarray(~np.isin(beside, (1, 2)).any(axis=0))
 
     def _by_group(self, moments: Iterator[Moment]) -> list[list[Moment]]:
         groups: list[list[Moment]] = []

@@ -46,10 +46,9 @@ def questions(suite_path, fox_path):
     right, _, unknown = judged.score(fox, readings[len(suite) :])
     target("Fox: agrees with GNU Go, %", 100 * right / len(fox), 95.5, at_least=True)
     target("Fox: unknown, %", 100 * unknown / len(fox), 0.5)
-    refuted = judged.refuted(find_gnugo(), fox, readings[len(suite) :])
-    print(
-        f"Of {len(fox) - right} that differ, GNU Go gives way in {refuted} once our move is played"
-    )
+    opposed = [q for q in fox if {q["expected"], judged.answer(q).result} == {"win", "fail"}]
+    won = sum(judged.wins_duel(find_gnugo(), question) for question in opposed)
+    print(f"{len(fox) - right} differ, {len(opposed)} outright. Played out, we win {won} of those")
     whole, net = map(min, zip(*(gnugo_seconds(suite + fox) for _ in range(3)), strict=True))
     print(f"{1000 * seconds / len(readings):.2f} ms a question")
     target("CPU time, x GNU Go's", seconds / whole, 1)

@@ -94,11 +94,29 @@ def judge_puzzles(gnugo, out, puzzles):
     return np.mean(confirmed), np.mean(shared)
 
 
-def refuted(gnugo, asked, readings):
-    """In how many questions GNU Go finds no win, but no answer to our move either."""
-    jobs = [
-        _asking(q["position"], q["target"], q["question"] == "defend", reading.moves[:1])
-        for q, reading in zip(asked, readings, strict=True)
-        if reading.result == "win" != q["expected"] and reading.moves
-    ]
-    return sum(answers[2] == ["0"] for answers in ask_gnugo(gnugo, jobs))
+def wins_duel(gnugo, question, most_moves=40):
+    """Where we and GNU Go differ, each plays the side that it says wins, until one gives up."""
+    position, stone = question["position"], question["target"]
+    owner = position.go_board[tuple(stone)]
+    our_color = position.to_move if answer(question).result == "win" else 3 - position.to_move
+    start, played = position.go_board, []
+    for _ in range(most_moves):
+        if not position.go_board[tuple(stone)]:
+            return our_color != owner
+        color = position.to_move
+        asked = "defend" if color == owner else "attack"
+        if color == our_color:
+            reading = getattr(position, asked)(stone)
+            if reading.result != "win":
+                return False
+            move = vertex(start, reading.moves[0]) if reading.moves else "pass"
+        else:
+            ((*_, said),) = ask_gnugo(
+                gnugo, [(start, [*played, f"{asked} {vertex(start, stone)}"])]
+            )
+            if said == ["0"]:
+                return True
+            move = said[1]
+        played.append(f"play {' BW'[color]} {move}")
+        position = position.play(None if move.lower() == "pass" else move)
+    return False
