@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from sgfscan.scanning import jobs
 from tests.support import shared
+from tests.support.browser import Page, chromium
 
 settings.register_profile(
     "seeded",
@@ -45,3 +46,16 @@ def not_root():
     if not hasattr(os, "seteuid"):
         pytest.skip("needs POSIX permissions")
     return shared.as_ordinary_user
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def page(browser):
+    yield Page(browser)
+    # A script error, or anything that the page's policy blocked, would be here.
+    assert browser.get_log("browser") == []

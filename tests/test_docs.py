@@ -92,6 +92,7 @@ def test_every_problem_code_manifest_field_and_public_name():
     } == {f.name for f in fields(Summary)} - {"manifest", "hints"}
     assert set(sgfscan.__all__) - set(first_cells(read("library.md"))) == {
         "Position",
+        "Reading",
         "__version__",
     }
 

@@ -10,7 +10,7 @@ from sgfmill import boards, sgf
 import sgfscan
 from sgfscan.drawing.sheet import Exhibit, sheet_html
 from sgfscan.reports.lookup import find_record
-from tests.support.browser import as_phone, chromium
+from tests.support.browser import as_phone
 from tests.support.scans import board, run, setup_sgf, wait_until, write
 from tests.support.shared import DATA
 
@@ -18,51 +18,6 @@ from tests.support.shared import DATA
 KO = "(;SZ[5:4]AB[ab][ba][bc]AW[bb][ca][cc][db];B[cb];W[ed];B[dd];W[bb];B[];W[cb])"
 HOSTILE = "</script><img src=x onerror=document.title=1><!--&amp;\x1b"
 LEFT, RIGHT, HOME, END, PAGE_DOWN, ESCAPE = "\ue012\ue014\ue011\ue010\ue00f\ue00c"
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, name):
-        self.browser.get(Path(name).resolve().as_uri())
-
-    def show(self, *arguments):
-        assert run("show", *arguments, "--html", "game.html").exit_code == 0
-        self.open("game.html")
-
-    def one(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def each(self, selector, expression="e.textContent"):
-        script = f"return [...document.querySelectorAll(arguments[0])].map((e) => {expression})"
-        return self.browser.execute_script(script, selector)
-
-    def points(self, selector):
-        return set(self.each(f"#viewer-board {selector}", "e.parentNode.dataset.point"))
-
-    def press(self, *keys):
-        self.browser.switch_to.active_element.send_keys(*keys)
-
-    def click_point(self, point):
-        self.one(f"[data-point={point}] .stone").click()
-
-    @property
-    def status(self):
-        return self.one("#viewer-status").text
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    yield Page(browser)
-    # A script error, or anything that the page's policy blocked, would be here.
-    assert browser.get_log("browser") == []
 
 
 def record_of(text, name="a.sgf"):

@@ -9,6 +9,7 @@ import pytest
 
 import sgfscan
 from sgfscan.exports import charts
+from tests.support import motifs
 from tests.support.scans import run, scan, scan_text, write
 from tests.support.shared import DATA, ROOT
 
@@ -141,9 +142,10 @@ def test_a_long_legend_leaves_the_plot_its_height():
     assert plot_height(names) == pytest.approx(plot_height(names[:2]), rel=0.1)
 
 
-def test_an_unanswered_atari_on_a_large_board_is_drawn():
-    scan_text("(;SZ[21]PB[me];B[ee];W[de];B[aa];W[ed];B[ab];W[fe];B[ac];W[ef])", out="out")
-    assert Page("out", "--player", "me").says("Black played A19 instead of E16")
+def test_a_missed_chance_on_a_large_board_is_drawn():
+    game = motifs.game("net", "PB[me]", ";B[uu];W[ed]").replace("SZ[13:13]", "SZ[21]")
+    scan_text(game, out="out")
+    assert Page("out", "--player", "me").says("Black 1 at E18")
 
 
 def saved_texts(name):

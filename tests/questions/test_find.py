@@ -248,3 +248,63 @@ def test_what_is_passed_on_names_no_folder_above_the_inputs(name):
     assert "games/ko.sgf" in Path(name).read_text()
     assert "private" not in Path(name).read_text()
     assert Path(hits.source[0]).is_absolute()
+
+
+# Each side gives an atari in a corner, and Black gives one more.
+THREE_ATARIS = "(;SZ[9]PB[{}]PW[{}]DT[{}]AB[aa]AW[ii][ai];W[ba];B[hi];W[ee];B[bi])"
+
+
+@pytest.fixture
+def rivals():
+    games = THREE_ATARIS.format("O'Neil", "Bo", 2001) + THREE_ATARIS.format("Bo", "O'Neil", 2002)
+    scan(write("a.sgf", games), out="out")
+
+
+def test_an_atari_condition_may_name_the_columns_of_games(rivals):
+    found = sgfscan.find("out", atari="year = 2002 AND ataris.color = 2 AND game = 1")
+    assert rows(found, "game", "move_number") == [(1, 2), (1, 4)]
+    assert "year" not in found
+
+
+@pytest.mark.parametrize(
+    ("wanted", "players_hits", "opponents_hits"),
+    [
+        ({"atari": "true"}, [(0, 1), (1, 2), (1, 4)], [(0, 2), (0, 4), (1, 1)]),
+        (
+            {"sql": "FROM ataris ORDER BY game, node"},
+            [(0, 1), (1, 2), (1, 4)],
+            [(0, 2), (0, 4), (1, 1)],
+        ),
+        # The lone stone in a corner, and who played next to it.
+        ({"pattern": "+---\n|X.\n|.."}, [(0, 0), (0, 0), (1, 0)], [(0, 0), (1, 0), (1, 0)]),
+    ],
+)
+def test_side_per_game_and_shuffle(rivals, wanted, players_hits, opponents_hits):
+    def found(**picks):
+        return rows(sgfscan.find("out", player="O'Neil", **wanted, **picks), "game", "move_number")
+
+    assert (found(side="player"), found(side="opponent")) == (players_hits, opponents_hits)
+    assert found(side="opponent", per_game=1) == [
+        opponents_hits[0],
+        next(h for h in opponents_hits if h[0]),
+    ]
+    orders = [found(shuffle=seed) for seed in (1, 2, 3)]
+    assert all(sorted(order) == found() for order in orders) and len(set(map(str, orders))) > 1
+    assert found(shuffle=1, limit=2) == orders[0][:2]
+    assert sgfscan.find("out", **wanted, per_game=2, limit=1).attrs["hits"] == 4
+
+
+def test_picks_that_make_no_sense_and_a_title(rivals):
+    for wrong, message in [
+        ({"atari": "true", "side": "player"}, "--side needs --player"),
+        ({"atari": "true", "per_game": 0}, "--per-game"),
+        ({"atari": "true", "shuffle": "1; DROP"}, "--shuffle"),
+        (
+            {"sql": "SELECT source, game, node FROM ataris", "side": "player", "player": "Bo"},
+            "color",
+        ),
+    ]:
+        with pytest.raises(InputError, match=message):
+            sgfscan.find("out", **wrong)
+    run("find", "out", "--atari", "true", "--title", "A<b>", "-o", "a.html")
+    assert "<h1>A&lt;b&gt;</h1>" in Path("a.html").read_text("utf-8")

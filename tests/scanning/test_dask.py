@@ -4,14 +4,18 @@ import subprocess
 import pytest
 from distributed import Client
 
+import sgfscan
 from sgfscan import ScanError
 from sgfscan.scanning import executors
+from tests.support import motifs
 from tests.support.scans import (
     all_rows,
     command,
     finished_shards,
+    rows,
     run,
     scan,
+    scan_text,
     simple_game,
     wait_until,
     write,
@@ -78,3 +82,10 @@ def test_no_scheduler_and_no_workers(scheduler, monkeypatch):
     monkeypatch.setattr(executors, "CONNECT_SECONDS", 1)
     with pytest.raises(ScanError, match="cannot reach the Dask scheduler"):
         scan("a.sgf", out="out", scheduler=f"tcp://127.0.0.1:{free_port()}")
+
+
+def test_puzzles_on_a_cluster(scheduler):
+    scan_text("".join(map(motifs.game, motifs.DIAGRAMS)) * 3, out="out")
+    local = rows(sgfscan.puzzles("out"))
+    with worker(scheduler, cwd="/"):
+        assert len(local) == 21 and rows(sgfscan.puzzles("out", scheduler=scheduler)) == local

@@ -3,8 +3,10 @@
 import os
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 from unittest.mock import patch
 
+from tests.support.scans import run
 from tests.support.shared import require
 
 
@@ -43,3 +45,57 @@ def as_phone(browser, width=360):
         yield
     finally:
         browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+class Page:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def open(self, name):
+        self.browser.get(Path(name).resolve().as_uri())
+
+    def show(self, *arguments):
+        assert run("show", *arguments, "--html", "game.html").exit_code == 0
+        self.open("game.html")
+
+    def one(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def each(self, selector, expression="e.textContent"):
+        script = f"return [...document.querySelectorAll(arguments[0])].map((e) => {expression})"
+        return self.browser.execute_script(script, selector)
+
+    def points(self, selector):
+        return set(self.each(f"#viewer-board {selector}", "e.parentNode.dataset.point"))
+
+    def press(self, *keys):
+        self.browser.switch_to.active_element.send_keys(*keys)
+
+    def click_point(self, point):
+        self.one(f"[data-point={point}] .stone").click()
+
+    def place_of(self, selector, point):
+        """Where a point like Q16 is in the window, going by the coordinates on the board's edge."""
+        return self.browser.execute_script(
+            """const [picture, ...names] = [document.querySelector(arguments[0]), ...arguments[1]];
+            picture.scrollIntoView({block: "center"});
+            const [across, down] = names.map((name) => [...picture.querySelectorAll("g[fill] > text")]
+                .find((label) => label.textContent === name).getBoundingClientRect());
+            return [across.x + across.width / 2, down.y + down.height / 2];""",
+            f"{selector} svg",
+            [point[0], point[1:]],
+        )
+
+    def click_board(self, selector, point, drag_to=None):
+        from selenium.webdriver.common.actions.action_builder import ActionBuilder
+
+        actions = ActionBuilder(self.browser, duration=0)
+        actions.pointer_action.move_to_location(*self.place_of(selector, point)).pointer_down()
+        if drag_to:
+            actions.pointer_action.move_to_location(*self.place_of(selector, drag_to))
+        actions.pointer_action.pointer_up()
+        actions.perform()
+
+    @property
+    def status(self):
+        return self.one("#viewer-status").text
