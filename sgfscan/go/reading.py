@@ -511,9 +511,7 @@ def _strongest_reply(reader: Struct, winner: int) -> tuple[int, int]:
         reader.root, reader.nodes_left = depth + 1, NODE_LIMIT
         if is_tried and _deepen(reader, winner, wide(ALLOWANCE)) == WIN and reader.found_count:
             liberties = count_liberties(board, reader.target, SAFE_LIBERTIES)
-            effort = (
-                SAFE_LIBERTIES * reader.spent + liberties + 1
-            ) * NODE_LIMIT - reader.nodes_left
+            effort = (SAFE_LIBERTIES + 1) * reader.spent + liberties
             if effort > hardest:
                 reply, answer, hardest = cell, reader.found[0], effort
         take_back(board, changes)

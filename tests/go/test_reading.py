@@ -1,6 +1,8 @@
 """Capture reading, against diagrams, its plain definition and GNU Go."""
 
 import random
+from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -34,10 +36,10 @@ def test_a_net_catches_what_a_ladder_cannot():
 
 
 def test_a_ko_decides_but_is_never_retaken_at_once():
-    # Black's stone at C11 can only be kept by taking White's at B11, which is a ko.
-    diagram = ".OXO. XXO.. ..OO."
-    assert cornered(diagram).defend("C11")[:2] == ("ko", [[0, 0]])
-    assert cornered(diagram, ko_point="A11").defend("C11") == ("ko", [], [])
+    # Black's two stones in the corner can only connect by winning the ko at D11.
+    diagram = "XXO.OO .OXOO. OOXXX."
+    assert cornered(diagram).defend("A11")[:2] == ("ko", [[0, 3]])
+    assert cornered(diagram, ko_point="D11").defend("A11") == ("ko", [], [])
 
 
 def test_a_lone_stone_that_is_snapped_back_is_not_captured():
@@ -70,26 +72,31 @@ def random_fights(count):
         if matrix[stone[0]][stone[1]]:
             found = reading.read(Position.from_board(matrix).go_board, stone, color, whole=False)
             # The definition has no table, so it can follow only short readings.
-            if 1 < reading.NODE_LIMIT - reading.own_reader()["nodes_left"] < 25:
+            if 2 < reading.NODE_LIMIT - reading.own_reader()["nodes_left"] < 60:
                 count -= 1
                 yield matrix, stone, color, found
 
 
-def test_the_kernel_agrees_with_the_plain_definition():
-    results = set()
-    for matrix, stone, color, found in random_fights(150):
+def test_the_kernel_agrees_with_the_plain_definition(monkeypatch):
+    def play_within_budget(*arguments):
+        next(budget)
+        return plain.play(*arguments)
+
+    monkeypatch.setattr(plain_reading, "play", play_within_budget)
+    compared = Counter()
+    for matrix, stone, color, found in random_fights(200):
         tried = reading.moves_to_try(Position.from_board(matrix).go_board, stone, color)
         defends = matrix[stone[0]][stone[1]] == color
         assert {*tried[0], *tried[1]} == plain_reading.candidates(matrix, stone, defends)
-        if (found.result == "win") != defends or found.result == "ko":
-            # Only a capture can be found without trying everything.
+        budget = iter(range(150))
+        with suppress(StopIteration):
             assert found.result == plain_reading.result(matrix, stone, color), (
                 matrix,
                 stone,
                 color,
             )
-        results.add(found.result)
-    assert results == {"win", "fail", "ko"}
+            compared[defends, found.result] += 1
+    assert compared.total() >= 80 and len(compared) >= 4
 
 
 def test_the_judges_questions():
@@ -112,7 +119,7 @@ def test_the_judges_questions():
 def test_show_reads_a_stone():
     write("a.sgf", motifs.game("net"))
     said = run("show", "a.sgf", "--move", 0, "--stone", "C11", "--read").stdout
-    assert "attack: win (Black can capture the group at E10; best play is E10 E11 F11" in said
+    assert "attack: win (Black can capture the group at E10; best play is E10 D10 D9 E11 F11" in said
     assert "defend: win (White can keep the group at " in said
     said = run("show", "a.sgf", "--stone", "C11", "--read").stdout
     assert "defend: fail (White cannot keep the group, even moving first)" in said

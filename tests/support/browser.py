@@ -79,8 +79,9 @@ class Page:
         return self.browser.execute_script(
             """const [picture, ...names] = [document.querySelector(arguments[0]), ...arguments[1]];
             picture.scrollIntoView({block: "center"});
-            const [across, down] = names.map((name) => [...picture.querySelectorAll("g[fill] > text")]
-                .find((label) => label.textContent === name).getBoundingClientRect());
+            const labels = [...picture.querySelectorAll("g[fill] > text")];
+            const [across, down] = names.map((name) =>
+                labels.find((label) => label.textContent === name).getBoundingClientRect());
             return [across.x + across.width / 2, down.y + down.height / 2];""",
             f"{selector} svg",
             [point[0], point[1:]],
