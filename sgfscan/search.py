@@ -22,7 +22,14 @@ from sgfscan.games.matrices import read_matrix
 from sgfscan.games.pattern import Pattern
 from sgfscan.games.text import flag_of
 from sgfscan.questions.corpus import Corpus, game_types, open_reports
-from sgfscan.questions.hits import Picks, Search, find_ataris, find_events, find_rows
+from sgfscan.questions.hits import (
+    Picks,
+    Search,
+    find_ataris,
+    find_events,
+    find_irregular,
+    find_rows,
+)
 from sgfscan.reports.filters import FilterArguments, Filters
 from sgfscan.reports.frames import to_frame
 from sgfscan.reports.output import Outputs
@@ -34,7 +41,7 @@ if TYPE_CHECKING:
     from sgfscan.positions import Position
     from sgfscan.questions.puzzle_search import Choice
 
-_KINDS = ("event", "atari", "pattern", "position", "moves", "sql")
+_KINDS = ("event", "atari", "pattern", "position", "moves", "sql", "irregular")
 _ON_BOARDS = ("pattern", "position", "moves")
 # The kinds of search that each further argument goes with.
 _GOES_WITH = {
@@ -67,6 +74,7 @@ class Wanted:
     per_game: int | None = None
     side: str | None = None
     title: str | None = None
+    irregular: bool = False
 
     def __post_init__(self) -> None:
         given = [
@@ -75,7 +83,8 @@ class Wanted:
         kinds = [name for name in given if name in _KINDS]
         if len(kinds) != 1:
             raise InputError(
-                "give exactly one of --event, --atari, --pattern, --position, --moves and --sql"
+                "give exactly one of --event, --atari, --irregular, --pattern, --position, --moves "
+                "and --sql"
             )
         for name in given:
             if kinds[0] not in _GOES_WITH.get(name, _KINDS):
@@ -95,6 +104,7 @@ def find(
     position: "PathText | Position | Sequence[Sequence[int]] | np.ndarray[Any, Any] | None" = None,
     moves: str | Sequence[str] | None = None,
     sql: str | None = None,
+    irregular: bool = False,
     fixed_color: bool = False,
     game: int | None = None,
     move: int | None = None,
@@ -111,7 +121,8 @@ def find(
     allow_unfinished: bool = False,
     **filters: Unpack[FilterArguments],
 ) -> pd.DataFrame:
-    """The hits of one search: by `event`, `atari`, `pattern`, `position`, `moves` or `sql`.
+    """The hits of one search: by `event`, `atari`, `irregular`, `pattern`, `position`, `moves` or
+    `sql`.
 
     `pattern` is a file, or the diagram itself if it holds a line break. `position` is a file, a
     `Position` or a 0/1/2 matrix. `moves` are like "Q16 D4". With `path`, the hits are also
@@ -120,7 +131,7 @@ def find(
     """
     wanted = Wanted(
         event, atari, pattern, position, sql, fixed_color, game, move, game_type, jobs, executor,
-        scheduler, moves, shuffle, per_game, side, title,
+        scheduler, moves, shuffle, per_game, side, title, irregular,
     )  # fmt: skip
     reports = open_reports(out, allow_unfinished)
     file = hit_file(wanted, path, limit, reports)
@@ -228,6 +239,8 @@ def _in_tables(
     with Corpus(reports, filters, "go" if wanted.sql is None else wanted.game_type) as corpus:
         if wanted.event is not None:
             yield find_events(corpus, picks, wanted.event)
+        elif wanted.irregular:
+            yield find_irregular(corpus, picks)
         elif wanted.atari is not None:
             yield find_ataris(corpus, picks, wanted.atari)
         else:

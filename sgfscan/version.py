@@ -1,4 +1,4 @@
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Raise this when a record would be read differently. A scan then reads its inputs again.
-READERS_VERSION = 2
+READERS_VERSION = 3

@@ -53,7 +53,7 @@ def test_every_flag(name):
         flag for option in main.commands[name].params for flag in option.opts if flag[0] == "-"
     }
     if name == "scan":
-        flags |= {"--skip-duplicates", "--allow-unfinished"}
+        flags |= {"--skip-duplicates", "--skip-near-duplicates", "--allow-unfinished"}
     assert {cell for cell in first_cells(text) if cell[0] == "-"} == flags
 
 

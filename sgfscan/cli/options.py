@@ -20,15 +20,16 @@ _COMMANDS = {
 # A flag means the same in every command, unless a command's name stands before it.
 _FLAGS = {
     "What to read": "--files-from --report --encoding --rules --cells --channels --field",
-    "What to find": "--event --atari --pattern --position find--moves --sql --fixed-color "
-    "--side --per-game --kind --motif --level --missed puzzles--seed",
+    "What to find": "--event --atari --irregular --pattern --position find--moves --sql "
+    "--fixed-color --side --per-game --kind --motif --level --missed puzzles--seed",
     "Which position": "--game --move --node --moves",
-    "What to work out": "--tables --at --variations --stone --read --requests --solve --budget "
-    "--by --against --distribution --phase-moves --min-games --planes --split --seed --symmetries",
+    "What to work out": "--tables --at --variations --annotations --stone --read --requests --solve "
+    "--budget --by --against --distribution --phase-moves --min-games "
+    "--planes --split --seed --symmetries",
     "Output": "--out --format --excel --columns --limit --shuffle --title --charts --comments "
     "--plain --crop --svg --png --html --proof --overwrite --prune",
     "Which games": "--game-type --size --years --handicap --player --rank --where "
-    "--skip-suspect --skip-duplicates --allow-unfinished",
+    "--skip-suspect --skip-irregular --skip-duplicates --skip-near-duplicates --allow-unfinished",
     "Running": "--jobs --scheduler --strict --strict-new --summary --quiet",
 }
 _HEADING_OF = {flag: heading for heading, flags in _FLAGS.items() for flag in flags.split()}
@@ -80,9 +81,17 @@ _OF_ONE_GAME = (
     _repeatable("--rank", "RANKS", "Only games with a player of this rank, like 5k or 1d-9d."),
     _repeatable("--where", "SQL", "Only games that meet this condition, like 'komi > 6'."),
     click.option("--skip-suspect", is_flag=True, help="Leave out games whose boards may be wrong."),
+    click.option(
+        "--skip-irregular", is_flag=True, help="Leave out games with a move that the rules forbid."
+    ),
 )
 _OF_REPORTS = (
     click.option("--skip-duplicates", is_flag=True, help="Count a game once, by its signature."),
+    click.option(
+        "--skip-near-duplicates",
+        is_flag=True,
+        help="Also leave out copies that are cut or altered.",
+    ),
     click.option("--allow-unfinished", is_flag=True, help="Use what a stopped scan has written."),
 )
 

@@ -109,16 +109,17 @@ def query(
 
     \b
     Tables:
-      games      each game, with its players, result and date
-      positions  each position of a Go game, with its move
-      groups     each group, for as long as its stones and liberties stay the same
-      ataris     each atari, from its start to its end
-      events     ladders, chases, ko fights, snapbacks and double ataris
-      stones     each stone that the scan was asked about
-      boards     each position as a matrix, if the scan wrote them
-      verdicts   the result on the board of each five-in-a-row game
-      threats    each position of a five-in-a-row game
-      problems   what the scan skipped or mended
+      games        each game, with its players, result and date
+      positions    each position of a Go game, with its move
+      groups       each group, for as long as its stones and liberties stay the same
+      ataris       each atari, from its start to its end
+      events       ladders, chases, ko fights, snapbacks and double ataris
+      stones       each stone that the scan was asked about
+      boards       each position as a matrix, if the scan wrote them
+      verdicts     the result on the board of each five-in-a-row game
+      threats      each position of a five-in-a-row game
+      annotations  comments, clocks and other properties, if the scan kept them
+      problems     what the scan skipped or mended
 
     \b
     Examples:
@@ -152,6 +153,7 @@ _PRINTED_HITS = 10
 @click.option(
     "--atari", metavar="CONDITION", help="SQL on ataris and their games; largest groups first."
 )
+@click.option("--irregular", is_flag=True, help="Kos retaken at once, suicides, moves out of turn.")
 @click.option("--pattern", metavar="FILE", help="A diagram as text, or - for standard input.")
 @click.option("--position", metavar="FILE", help="The whole board of a record or a stored matrix.")
 @click.option("--moves", metavar="MOVES", help='The whole board after moves like "Q16 D4 Q4".')

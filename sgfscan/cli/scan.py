@@ -80,6 +80,11 @@ def summary_lines(summary: Summary, out: str) -> Iterator[str]:
         yield f"Five-in-a-row: {counted(games, 'game')}, {counted(positions, 'position')}."
     elif manifest.options["solve"]:
         yield "--solve searched nothing: it is for five-in-a-row games, and none was read."
+    if irregular := counts["irregular_games"]:
+        yield (
+            f"Irregular moves (a ko retaken at once, a suicide, a move out of turn) are in "
+            f"{counted(irregular, 'game')}; find --irregular shows them."
+        )
     if overridden := counts["go_records_overridden"]:
         yield f"Warning: --rules overrode {counted(overridden, 'record')} marked as Go (GM[1])."
     if counts["empty_points"]:
@@ -91,6 +96,8 @@ def summary_lines(summary: Summary, out: str) -> Iterator[str]:
         ]
         if found:
             yield f"{title}: {', '.join(found)}."
+    if "several_games" in manifest.problems and not manifest.options["variations"]:
+        yield "Some records hold further games or problems as variations; --variations reads them."
     if manifest.left_out:
         left_out = (f"{n:,} by {flag_of(name)}" for name, n in manifest.left_out.items())
         yield f"Games left out: {', '.join(left_out)}."
@@ -142,8 +149,9 @@ def _passed_over(labels: dict[str, int]) -> Iterator[str]:
 @click.option(
     "--tables",
     metavar="NAME,...",
-    help="From games, positions, groups, stones, boards, ataris, events, verdicts, threats and "
-    "problems. Default: all but stones and boards. Naming more adds them to a report.",
+    help="From games, positions, groups, stones, boards, ataris, events, verdicts, threats, "
+    "annotations and problems. Default: all but stones, boards and annotations. "
+    "Naming more adds them to a report.",
 )
 @click.option(
     "--at",
@@ -152,6 +160,11 @@ def _passed_over(labels: dict[str, int]) -> Iterator[str]:
     help="Which positions to report; MOVES is like 50,100-120. Default: all.",
 )
 @click.option("--variations", is_flag=True, help="Follow every branch, not only the main line.")
+@click.option(
+    "--annotations",
+    metavar="NAME,...|all",
+    help="Keep these properties of SGF nodes, like C,BL,WL; adds the annotations table.",
+)
 @click.option(
     "--stone",
     "stones",

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Unpack
 
 from sgfscan.errors import InputError, ReportError, ScanError
-from sgfscan.exports.comments import CommentedGames
+from sgfscan.exports.comments import COLUMNS, CommentedGames
 from sgfscan.exports.sgf import game_text
 from sgfscan.games.kept import restore
 from sgfscan.games.options import make_options
@@ -181,7 +181,7 @@ def _texts(
     with ExitStack() as stack:
         commented = stack.enter_context(closing(_commented(report))) if comments else None
         if commented:
-            commented.fetch(chosen_games(corpus, report, ["source", "game", "signature", "format"]))
+            commented.fetch(chosen_games(corpus, report, COLUMNS))
         for rows in chosen_games(corpus, report):
             for record in restore(rows):
                 assert isinstance(record, Record)

@@ -22,6 +22,7 @@ from sgfscan.sources.listing import File
 Locate = Callable[[str], File | None]
 
 _WRITTEN_ANEW = BOARD_PROPERTIES | {"PL", "FF", "CA", "GM", "SZ"}
+COLUMNS = ["source", "game", "signature", "properties", "format"]
 _TEXTS = ("C", "N")
 
 
@@ -34,14 +35,15 @@ class CommentedGames:
         self._locate, self._options = locate, options
         self._database = sqlite3.connect("")
         self._database.execute(
-            "CREATE TABLE games (source, game, signature, text, PRIMARY KEY (source, game))"
+            "CREATE TABLE games (source, game, identity, text, PRIMARY KEY (source, game))"
         )
 
     def fetch(self, games: Iterable[pa.Table]) -> None:
-        """Each table has the `source`, `game`, `signature` and `format` of kept games."""
+        """Each table has the `COLUMNS` of kept games."""
         for rows in games:
             self._database.executemany(
-                "INSERT OR IGNORE INTO games VALUES (:source, :game, :signature, NULL)",
+                "INSERT OR IGNORE INTO games "
+                "VALUES (:source, :game, :signature || :properties, NULL)",
                 (row for row in rows.to_pylist() if row["format"] == "sgf"),
             )
         for file in self._files():
@@ -51,7 +53,7 @@ class CommentedGames:
                         self._take(item)
 
     def text(self, source: str, game: int) -> bytes | None:
-        """None if the source is gone, or no longer holds this game."""
+        """None if the source is gone, or no longer holds these moves with this game info."""
         text: bytes | None = self._stored("text", source, game)
         return text
 
@@ -73,10 +75,10 @@ class CommentedGames:
         return row and row[0]
 
     def _take(self, piece: Piece) -> None:
-        if (wanted := self._stored("signature", piece.source, piece.game)) is None:
+        if (wanted := self._stored("identity", piece.source, piece.game)) is None:
             return
         record = read_piece(piece, self._options, all_branches=True)
-        if isinstance(record, Record) and signature(record) == wanted:
+        if isinstance(record, Record) and signature(record) + record.info.properties == wanted:
             nodes = all_nodes(piece, self._options)
             main_line = record.tree.main_line_nodes
             remarks = [_remarks(nodes[0], gather_properties(nodes[:1]))]

@@ -145,12 +145,17 @@ class Part(NamedTuple):
     path: str
     packed: Array
     game_count: int
+    # The file's size and time. A report that is made anew uses the same names for other games.
+    stamp: tuple[int | None, int]
 
     def chosen(self) -> Array:
         return np.flatnonzero(np.unpackbits(self.packed))
 
     def read(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
-        return self.report.read_kept(self.path, columns).select(columns).take(rows)
+        games = self.report.read_kept(self.path, columns)
+        if _stamp(self.report, self.path) != self.stamp:
+            raise self.report.interrupted()
+        return games.select(columns).take(rows)
 
 
 def choose_games(corpus: Corpus) -> list[Part]:
@@ -220,7 +225,12 @@ def _part(report: Report, path: str, rows: Array) -> list[Part]:
         return []
     chosen = np.zeros(rows[-1] + 1, bool)
     chosen[rows] = True
-    return [Part(report, path, np.packbits(chosen), len(rows))]
+    return [Part(report, path, np.packbits(chosen), len(rows), _stamp(report, path))]
+
+
+def _stamp(report: Report, path: str) -> tuple[int | None, int]:
+    size = report.store.size(path)
+    return size, 0 if size is None else report.store.modified(path)
 
 
 def _places(signatures: pa.ChunkedArray) -> Array:

@@ -24,7 +24,7 @@ from sgfscan.exports.sgf import (
     tree_text,
 )
 from sgfscan.formats.sgf_grammar import Node
-from sgfscan.games.events import EVENT_KINDS
+from sgfscan.games.events import EVENT_KINDS, IRREGULAR_MOVES
 from sgfscan.games.kept import Entry, restore
 from sgfscan.games.pattern import EDGES, Pattern
 from sgfscan.games.points import point_label
@@ -60,7 +60,8 @@ def exhibits(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, 
         elif "stone_count" in hit and ("escape_cells" in hit or "liberty_row" in hit):
             yield hit, _of_atari(exhibit, hit)
         else:
-            yield hit, exhibit._replace(marked=_named_point(hit, record))
+            heading = IRREGULAR_MOVES.get(str(hit.get("irregular")), exhibit.heading)
+            yield hit, exhibit._replace(heading=heading, marked=_named_point(hit, record))
 
 
 def with_games(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, Record]]:
@@ -170,7 +171,7 @@ def _of_atari(exhibit: Exhibit, hit: Hit) -> Exhibit:
 # The game goes on for at least this many positions, and to the end of what was found.
 _NEXT_POSITIONS = 10
 # These speak of the whole game, and would mislead about a position set up from it.
-_LEFT_OUT = ("HA", "RE", "GC")
+_LEFT_OUT = ("HA", "RE", "GC", "ID")
 
 
 def problem_text(hit: Hit, exhibit: Exhibit) -> bytes:

@@ -122,6 +122,8 @@ def _typed(record: Record, given: Properties) -> dict[str, str | None]:
         "RU": info.rules,
         "EV": info.event,
     }
+    if info.board_id:
+        typed["ID"] = info.board_id
     if info.board_id and "GN" not in given:
         typed["GN"] = info.board_id
     return typed

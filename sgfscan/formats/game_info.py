@@ -20,7 +20,7 @@ from sgfscan.games.rulesets import RuleSet, parse_rules, rules_from_record
 T = TypeVar("T")
 Properties = dict[str, list[str]]
 
-_GAME_INFO = frozenset(
+GAME_INFO = frozenset(
     "AN AP BR BT CA CP DT EV FF GC GM GN HA KM ON OT PB PC PW RE RO RU SO SZ TM US WR WT".split()  # noqa: SIM905
 )
 # What a root holds besides game info: the board, markup and comments.
@@ -35,6 +35,7 @@ _SERVERS = re.compile(
     r"|(?P<littlegolem>littlegolem)|(?P<goquest>go ?quest)"
 )
 _FOX_DISGUISE = "GNU Go:3.8"
+_RATED_NAME = re.compile(r"(.*\S)\s*\([0-9]{3,4}\??\)")
 _CYBERORO_NAMES = {"DT": "RD", "KM": "KO", "HA": "HD"}
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
@@ -46,9 +47,9 @@ def gather_properties(main_line: list[Node]) -> Properties:
         for name, values in main_line[0].items()
         if name not in _NOT_GAME_INFO
     }
-    if len(main_line) > 1 and not _GAME_INFO.isdisjoint(set().union(*main_line[1:])):
+    if len(main_line) > 1 and not GAME_INFO.isdisjoint(set().union(*main_line[1:])):
         for name, values in chain.from_iterable(map(dict.items, main_line[1:])):
-            if name in _GAME_INFO:
+            if name in GAME_INFO:
                 properties.setdefault(name, []).extend(map(simple_text, values))
     return properties
 
@@ -78,9 +79,11 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
     server, rules = _server(properties), first_value(properties, "RU")
     komi_writer = "fox" if _has_fox_komi(properties) else server
     date = typed("DT", read_date)
+    players = typed("PB", spellings.read_name), typed("PW", spellings.read_name)
+    black_player, white_player = _without_ratings(players, server)
     return GameInfo(
-        black_player=typed("PB", spellings.read_name),
-        white_player=typed("PW", spellings.read_name),
+        black_player=black_player,
+        white_player=white_player,
         black_rank=typed("BR", spellings.read_rank),
         white_rank=typed("WR", spellings.read_rank),
         date=date,
@@ -93,7 +96,18 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
         result=first_value(properties, "RE"),
         winner=typed("RE", spellings.read_winner),
         properties=_to_json({name: v[0] if len(v) == 1 else v for name, v in properties.items()}),
+        board_id=first_value(properties, "ID"),
     )
+
+
+def _without_ratings(names: tuple[str | None, ...], server: str | None) -> tuple[str | None, ...]:
+    """GoQuest writes `north (1710)`. Elsewhere, a number after one name alone may be part of it."""
+    if not any(name and name[-1] == ")" for name in names):
+        return names
+    rated = [_RATED_NAME.fullmatch(name or "") for name in names]
+    if not (all(rated) or server == "goquest"):
+        return names
+    return tuple(match[1] if match else name for match, name in zip(rated, names, strict=True))
 
 
 def _first_reading(
@@ -137,11 +151,12 @@ def _has_fox_komi(properties: Properties) -> bool:
 
 
 def _server(properties: Properties) -> str | None:
-    # Older Fox files claim to be from GNU Go, but no other writer adds these clock properties.
-    if "TC" in properties and "TT" in properties and _FOX_DISGUISE in properties.get("AP", ()):
-        return "fox"
     clues = [value for name in ("AP", "PC", "US", "SO", "CP") for value in properties.get(name, ())]
     match = _SERVERS.search(" ".join(clues).lower())
+    # No other writer adds these clock properties, and they outlast saving by another program.
+    has_fox_clock = "TC" in properties and "TT" in properties
+    if has_fox_clock and (not match or _has_fox_komi(properties)):
+        return "fox"
     return match.lastgroup if match else None
 
 

@@ -88,9 +88,16 @@ def _info(fields: dict[str, str]) -> dict[str, str | None]:
         shown = fields.get(f"GAME{side}NAME", "")
         match = _NAME_AND_RANK.fullmatch(shown)
         name, rank = match.groups() if match else (shown, None)
-        info[f"P{color}"] = fields.get(f"{color}ID") or name
+        account = fields.get(f"{color}ID", "")
+        info[f"P{color}"] = name if not account or _is_garbled(account, name) else account
         info[f"{color}R"] = _rank(fields.get(f"{color}LV", "")) or rank
     return info
+
+
+def _is_garbled(account: str, name: str) -> bool:
+    """The global client writes an ASCII name as if each two of its letters were UTF-16."""
+    letters = account.encode("utf-16-le", "replace")
+    return not account.isascii() and name.lower().encode().startswith(letters[:2].lower())
 
 
 def _from_tenths(written: str) -> str:

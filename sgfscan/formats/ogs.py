@@ -29,12 +29,31 @@ _SIGNS = tuple(
         (b"initial_state", rb'\s*\{\s*"(?:black|white)"'),
         (b"black_player_id", b""),
         (b"komi|handicap|free_handicap_placement", b""),
-        (b"moves", rb"\s*\[\s*\[\s*-?\d+\s*,\s*-?\d+"),
+        (b"moves", rb'\s*\[\s*(?:\[\s*-?\d+\s*,\s*-?\d+|\{\s*"[xy]")'),
     )
 )
 _SIDES = {"B": "black", "W": "white"}
 _PASS = [-1, -1]
-_OUTCOMES = {"resignation": "R", "timeout": "T", "disconnection": "F", "disqualification": "F"}
+_STAR_LINES = {9: (2, 4, 6), 13: (3, 6, 9), 19: (3, 9, 15)}
+# The star points are counted row by row, from 0 at the top left.
+_HANDICAPS = {
+    2: (2, 6),
+    3: (2, 6, 8),
+    4: (0, 2, 6, 8),
+    5: (0, 2, 4, 6, 8),
+    6: (0, 2, 3, 5, 6, 8),
+    7: (0, 2, 3, 4, 5, 6, 8),
+    8: (0, 1, 2, 3, 5, 6, 7, 8),
+    9: tuple(range(9)),
+}
+_IMPORTED_HANDICAPS = _HANDICAPS | {2: (0, 8), 3: (0, 2, 8)}
+_OUTCOMES = {
+    "resignation": "R",
+    "resign": "R",
+    "timeout": "T",
+    "disconnection": "F",
+    "disqualification": "F",
+}
 _RULES = {"aga": "AGA", "nz": "NZ"}
 # On OGS's scale 1 kyu is 29 and 1 dan is 30. A professional's 1 dan is 37.
 _FIRST_DAN, _FIRST_PROFESSIONAL_DAN = 30, 37
@@ -88,23 +107,47 @@ def _transcribe(data: Json, outer: Json, text: Text) -> Transcript:
             game.set_up(color, column, row, stones[:40])
 
     color = "W" if data.get("initial_player") == "white" else "B"
-    handicap = read_number(_text(data.get("handicap")))
-    placed = handicap if data.get("free_handicap_placement") and type(handicap) is int else 0
-    if placed >= 2:
-        color = "B"
-    for number, move in enumerate(moves, 1):
+    fixed, to_place = _handicap(data, game.width if game.width == game.height else 0)
+    for column, row in fixed:
+        game.set_up("B", column, row, "handicap")
+    if fixed or to_place:
+        color = "W" if fixed else "B"
+    for move in moves:
+        if isinstance(move, dict):
+            move = [move.get("x"), move.get("y"), 0, 0, move]
         if type(move) is not list or [*map(type, move[:2])] != [int, int]:
             game.play_unreadable(color, move)
         elif len(move) > 4 and _object(move[4]).get("edited"):
             game.give_up_at("the board was edited during the game")
             break
-        elif move[:2] == _PASS:
-            game.play_pass(color)
-        else:
+        elif move[:2] != _PASS:
             game.play(color, move[0], move[1], move)
-        if number >= placed:
+        elif to_place > 0:
+            continue  # Older games have a pass by White after each handicap stone.
+        else:
+            game.play_pass(color)
+        to_place -= 1
+        if to_place <= 0:
             color = OPPONENT[color]
     return game
+
+
+def _handicap(data: Json, side: int) -> tuple[list[tuple[int, int]], int]:
+    """The stones that the game leaves unsaid, as column and row; and how many Black places."""
+    count = read_number(_text(data.get("handicap")))
+    if type(count) is not int or count < 2:
+        return [], 0
+    rules, is_import = _text(data.get("rules")).lower(), bool(data.get("ogs_import"))
+    by_rules = rules in ("ing", "nz") or (rules == "chinese" and not is_import)
+    is_free = data.get("free_handicap_placement")
+    if by_rules if is_free is None else is_free:
+        return [], count
+    if data.get("initial_state") is not None:
+        return [], 0
+    if side not in _STAR_LINES or count not in _HANDICAPS:
+        return [], count
+    stars, lines = (_IMPORTED_HANDICAPS if is_import else _HANDICAPS)[count], _STAR_LINES[side]
+    return [(lines[star % 3], lines[star // 3]) for star in stars], 0
 
 
 def _points(letters: str) -> list[list[int]]:
@@ -130,9 +173,13 @@ def _info(data: Json, outer: Json) -> dict[str, str | None]:
         "RE": _result(data),
     }
     for color, side in _SIDES.items():
-        player = _player(outer, side) | _player(data, side)
-        info[f"P{color}"] = _text(player.get("username") or player.get("name"))
-        info[f"{color}R"] = _rank(player)
+        members = _object(data.get("rengo_teams")).get(side)
+        team = [_player(outer, side) | _player(data, side)]
+        if isinstance(members, list) and any(map(_object, members)):
+            team = list(map(_object, members))
+        info[f"P{color}"] = " & ".join(_text(p.get("username") or p.get("name")) for p in team)
+        ranks = [_rank(player) or "" for player in team]
+        info[f"{color}R"] = " & ".join(ranks) if all(ranks) else None
     return info
 
 
@@ -151,7 +198,7 @@ def _result(data: Json) -> str | None:
 
 
 def _rank(player: Json) -> str | None:
-    rank = player.get("rank")
+    rank = player.get("rank", player.get("ranking"))
     if isinstance(rank, str):
         return rank
     if not isinstance(rank, int | float) or not 0 <= rank < 46:

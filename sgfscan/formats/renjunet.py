@@ -30,6 +30,7 @@ _OWN_WORDS = re.compile(rb"""(?i)renju|gomoku|\bbresult=|<rule\s[^>]*["']RIF["']
 # Which kind of element each attribute of a game refers to.
 _REFERENCES = {"black": "player", "white": "player", "rule": "rule", "tournament": "tournament"}
 _RESULTS = {"1": "B+", "1.0": "B+", "0": "W+", "0.0": "W+", "0.5": "0", "0,5": "0"}
+_CATEGORIES = {"1": "renju", "2": "gomoku"}
 _RENJU_OPENINGS = re.compile(r"renju|\brif\b|yamaguchi|taraguchi|tarannikov|soos|sakata|jonsson")
 
 
@@ -157,29 +158,27 @@ def _read(piece: Piece, options: Options, all_branches: bool) -> Record:
         game.info[name] = f"{player.get('name', '')} {player.get('surname', '')}".strip()
         if side not in references and element.get(side):
             game.warn("bad_game_info", f"no player has the id {excerpt(element.attrib[side])}")
-    _set_rules(references.get("rule", {}).get("name", ""), game, options)
+    _set_rules(references.get("rule", {}), game, options)
 
     moves = (element.findtext("move") or "").lower().split()
     check_length(len(moves))
     for number, move in enumerate(moves):
-        color = "BW"[number % 2]
-        if point := re.fullmatch(r"([a-z])([0-9]{1,2})", move):
-            game.play(color, ord(point[1]) - ord("a"), _SIDE - int(point[2]), move)
-        elif move == "pass":
-            game.play_pass(color)
-        else:
-            game.play_unreadable(color, move)
+        game.play_named("BW"[number % 2], move)
     return game.record(piece, options, "rif")
 
 
-def _set_rules(name: str, game: Transcript, options: Options) -> None:
-    """RenjuNet names opening rules. Under them lies renju, or gomoku with exactly five to win."""
+def _set_rules(rule: Attributes, game: Transcript, options: Options) -> None:
+    """RenjuNet names opening rules. Under them lies renju, or gomoku with exactly five to win.
+
+    A rule's category says which. Only without one does its name decide.
+    """
+    name, stated = rule.get("name", ""), _CATEGORIES.get(rule.get("category", "").strip())
     game.info["GC"] = name and f"Opening rule: {name}"
-    if re.search("gomoku|swap ?2", name.lower()):
+    if stated == "gomoku" or (not stated and re.search("gomoku|swap ?2", name.lower())):
         game.info["RU"] = "freestyle" if "free" in name.lower() else "standard"
         return
     game.info["RU"] = "renju"
-    if options.rules is None and not _RENJU_OPENINGS.search(name.lower()):
+    if options.rules is None and not stated and not _RENJU_OPENINGS.search(name.lower()):
         message = f"the rule {excerpt(name)} is not known; judged as renju (--rules sets the rules)"
         game.warn("rules_assumed", message)
 

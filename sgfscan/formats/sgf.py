@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from sgfscan.formats import sgf_grammar
 from sgfscan.formats.encoding import Decoded, decode_game
 from sgfscan.formats.format import Format, Item, Piece
 from sgfscan.formats.game_info import (
+    GAME_INFO,
     GameType,
     Properties,
     gather_properties,
@@ -18,16 +20,17 @@ from sgfscan.formats.game_info import (
 )
 from sgfscan.formats.sgf_collection import cut_games
 from sgfscan.formats.sgf_grammar import Node, match_plain_game, parse_in_bulk, plain_steps
-from sgfscan.formats.sgf_nodes import TreeBuilder, line_steps
+from sgfscan.formats.sgf_nodes import BOARD_PROPERTIES, TreeBuilder, line_steps
 from sgfscan.formats.sgf_repair import mend
 from sgfscan.formats.sgf_syntax import StrictWalker
-from sgfscan.games.options import Options
+from sgfscan.games.options import ALL_ANNOTATIONS, Options
 from sgfscan.games.problems import Problem, UnusableRecord, add_capped, excerpt
 from sgfscan.games.record import Record, Tree
 from sgfscan.games.steps import BLACK, COLOR_SHIFT, IS_MOVE, NOWHERE, POINT_MASK, WHITE
 from sgfscan.sources.unpacker import Source
 
 _COLORS = {b"B": BLACK, b"1": BLACK, b"W": WHITE, b"2": WHITE}
+_IN_OTHER_TABLES = BOARD_PROPERTIES | GAME_INFO
 
 
 class _Game(NamedTuple):
@@ -42,7 +45,7 @@ class _Game(NamedTuple):
 def read_sgf(piece: Piece, options: Options, all_branches: bool) -> Record:
     decoded = decode_game(piece.content, piece.marked_encoding, options.encoding)
     tail = _plain_tail(piece, decoded)
-    game = _read_plain(decoded.utf8, tail, options) if tail else None
+    game = _read_plain(decoded.utf8, tail, options) if tail and not options.annotations else None
     if game is None:
         is_sound = bool(tail) or (decoded.same_syntax and not piece.needs_mending)
         game = _read_any(decoded.utf8, is_sound, options, all_branches)
@@ -54,6 +57,8 @@ def read_sgf(piece: Piece, options: Options, all_branches: bool) -> Record:
     record = Record(piece.source, piece.game, kind.height, kind.width, tree, info, problems)
     record.rules, record.overridden = kind.rules, kind.overridden
     record.to_move = _sides_to_move(game.nodes)
+    if options.annotations:
+        record.annotations = list(_annotations(game.nodes, options.annotations))
     if kind.rules is None and (info.handicap or 0) >= 2 and not _has_handicap_stones(tree):
         message = f"HA is {info.handicap}, but the record has no stones for it; none were added"
         problems.append(Problem("missing_handicap", message))
@@ -126,6 +131,15 @@ def _sides_to_move(nodes: list[Node]) -> dict[int, int]:
     }
 
 
+def _annotations(nodes: list[Node], wanted: tuple[str, ...]) -> Iterator[tuple[int, str, str]]:
+    """`all` leaves out what other tables hold: the board and the game info."""
+    takes_all = wanted == ALL_ANNOTATIONS
+    for number, node in enumerate(nodes):
+        for name, values in node.items():
+            if name not in _IN_OTHER_TABLES if takes_all else name in wanted:
+                yield from ((number, name, sgf_grammar.text(value)) for value in values)
+
+
 def _has_handicap_stones(tree: Tree) -> bool:
     """Whether Black has a setup stone, or two moves, before White's first stone is played."""
     moves = 0
@@ -187,15 +201,25 @@ def _odd_endings(node: Node) -> Iterator[tuple[str, re.Match[bytes]]]:
 
 
 def several_games(sequences: list[tuple[int, list[Node]]], main_line_nodes: int) -> list[Problem]:
-    """SGF lets each variation be a game with its own players and result."""
-    others, number = 0, 0
-    for _, nodes in sequences:
+    """SGF lets each variation be a game with its own players and result. A book of problems has
+    variations that each set up stones before any move is played.
+    """
+    games = problems = number = 0
+    # The last node of each sequence that has no move in or before it.
+    before_any_move = {-1}
+    for parent, nodes in sequences if len(sequences) > 1 else ():
+        opening = list(takewhile(lambda node: "B" not in node and "W" not in node, nodes))
         if number >= main_line_nodes:
-            others += any(not _OF_ONE_GAME.isdisjoint(node) for node in nodes)
+            games += any(not _OF_ONE_GAME.isdisjoint(node) for node in nodes)
+            has_stones = any("AB" in node or "AW" in node for node in nodes[: len(opening) + 1])
+            problems += parent in before_any_move and has_stones
         number += len(nodes)
-    if not others:
+        if parent in before_any_move and len(opening) == len(nodes):
+            before_any_move.add(number - 1)
+    if not games and not problems:
         return []
-    message = f"the tree holds {others + 1} games as variations; only the first was read as a game"
+    held = f"{games + 1} games" if games >= problems else f"{problems + 1} problems or diagrams"
+    message = f"the tree holds {held} as variations; all but the first need --variations"
     return [Problem("several_games", message)]
 
 

@@ -73,6 +73,12 @@ def sequences(tree: ParsedTree) -> Iterator[tuple[int, list[Node]]]:
         waiting += [(count - 1, child) for child in reversed(tree.children)]
 
 
+def text(value: bytes) -> str:
+    """A value with its line breaks, and without SGF's escapes."""
+    unescaped: bytes = sgf_grammar.text_value(value)
+    return unescaped.decode("utf-8", "replace")
+
+
 def simple_text(value: bytes) -> str:
     text = value.decode("utf-8", "replace")
     if "\\" in text or not text.isprintable():

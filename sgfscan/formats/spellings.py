@@ -39,11 +39,11 @@ _INVISIBLE = re.compile(
     r"|(?<![^\0-\x7f])[\u200c\u200d]+|[\u200c\u200d](?![^\0-\x7f])"
 )
 _DRAWN = re.compile(
-    r"(?:0|0\.0+|d|=)$|(?:drawn?|jigo|tied?)\b|.*(?:和棋|和局|持碁|ジゴ|引き?分|무승부|빅)|和$"
+    r"(?:0|0\.0+|d|=)$|d\s*\+|(?:drawn?|jigo|tied?)\b|.*(?:和棋|和局|持碁|ジゴ|引き?分|무승부|빅)|和$"
 )
 _UNDECIDED = re.compile(
     r"\?|void|unfinished|progressing|no result|(?:has )?adjourned|both"
-    r"|.*(?:[无無]?[胜勝][负負]|打ち?掛)"
+    r"|.*(?:[无無]?[胜勝][负負]|打ち?掛|[无無沒没]有?[结結]果)"
 )
 _SIDE = r"(?:(?P<black>\bb(?:lack)?\b|[黑黒흑])|(?P<white>\bw(?:hite)?\b|[白백]))"
 _OTHER_TEXT = r"(?:(?!black|white)[^黑黒白흑백])*?"

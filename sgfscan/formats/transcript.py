@@ -1,5 +1,7 @@
 """A game of another format, written down as SGF so that it gives the same rows as SGF would."""
 
+import re
+
 from sgfscan.formats.format import Piece
 from sgfscan.formats.sgf import read_sgf
 from sgfscan.formats.text import Text, check_length
@@ -55,6 +57,15 @@ class Transcript:
             self.nodes.append(f";{color}[{point}]")
         else:
             self.play_unreadable(color, written)
+
+    def play_named(self, color: str, name: str) -> None:
+        """A five-in-a-row move like `h8`: there is a column i, and row 1 is the lowest."""
+        if point := re.fullmatch(r"([a-z])([0-9]{1,2})", name):
+            self.play(color, ord(point[1]) - ord("a"), self.height - int(point[2]), name)
+        elif name == "pass":
+            self.play_pass(color)
+        else:
+            self.play_unreadable(color, name)
 
     def play_pass(self, color: str) -> None:
         self.nodes.append(f";{color}[]")

@@ -1,4 +1,4 @@
-"""The kinds of event that a Go game may have, and the words for each."""
+"""The kinds of event, puzzle and irregular move that a Go game may have, and their words."""
 
 from typing import NamedTuple
 
@@ -29,3 +29,10 @@ EVENT_KINDS = {
 PUZZLE_KINDS = ("capture", "save")
 MOTIFS = ("ladder", "net", "snapback", "throw_in", "connect_and_die", "race", "other")
 LEVELS = ("easy", "medium", "hard")
+
+# Moves that could not have been played, each with its heading.
+IRREGULAR_MOVES = {
+    "ko_retake": "A ko is taken back at once",
+    "suicide": "A suicide",
+    "out_of_turn": "A move out of turn",
+}

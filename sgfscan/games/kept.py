@@ -45,6 +45,8 @@ KEPT = pa.schema(
         "overridden": pa.bool_(),
         "signature": pa.string(),
         **_INFO,
+        # A JSON list of [node, property, value].
+        "annotations": pa.string(),
     }
 )
 
@@ -59,7 +61,7 @@ def keep(entries: Sequence[Entry]) -> pa.Table:
 
 
 def restore(rows: pa.Table) -> Iterator[Entry]:
-    """The entries that `keep` made these rows from."""
+    """The entries that `keep` made these rows from, without their annotations."""
     for row in rows.to_pylist():
         problems = read_problems(row["problems"])
         if row["game_type"] is None:
@@ -122,6 +124,7 @@ def _row(entry: Entry) -> tuple[Any, ...]:
         entry.overridden,
         signature(entry),
         *_info_of(entry.info),
+        json.dumps(entry.annotations, ensure_ascii=False) if entry.annotations else None,
     )
 
 

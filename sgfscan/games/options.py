@@ -14,6 +14,7 @@ from sgfscan.games.text import number_range
 FORMATS = ("parquet", "csv")
 SEARCHES = ("vcf", "vct", "full")
 DEFAULT_BUDGET = 700_000
+ALL_ANNOTATIONS = ("all",)
 
 Stone = str | tuple[int, int]
 
@@ -53,6 +54,8 @@ class Options:
     # Whether CSV files start with a byte order mark.
     excel: bool = False
     dialect: Dialect = OUR_OWN
+    # The node properties to keep, or `ALL_ANNOTATIONS`.
+    annotations: tuple[str, ...] = ()
 
     @property
     def allowed_tables(self) -> frozenset[str]:
@@ -69,6 +72,7 @@ class Options:
             "stones": ["all"] if self.every_stone else [str(point) for point in self.stones],
             "rules": self.rules and self.rules.name,
             "budget": self.budget if self.solve else None,
+            "annotations": list(self.annotations) or None,
         }
 
 
@@ -87,6 +91,7 @@ def make_options(
     cells: Numbers | None = None,
     channels: Numbers | None = None,
     field: FieldNames | None = None,
+    annotations: str | Iterable[str] | None = None,
 ) -> Options:
     """The options from a caller's arguments. Raises `InputError` for a wrong one."""
     if format not in FORMATS:
@@ -110,6 +115,7 @@ def make_options(
         budget=budget,
         excel=bool(excel),
         dialect=make_dialect(cells, channels, field),
+        annotations=() if annotations is None else _property_names(annotations),
     )
 
 
@@ -134,6 +140,14 @@ def parse_selection(at: str | int | Iterable[int]) -> Selection:
         else:
             merged.append((low, high))
     return Selection("moves", tuple(merged))
+
+
+def _property_names(given: str | Iterable[str]) -> tuple[str, ...]:
+    text = given if isinstance(given, str) else ",".join(given)
+    names = sorted(set(text.replace(",", " ").upper().split()))
+    if not names or not all(name.isascii() and name.isalpha() for name in names):
+        raise InputError(f"--annotations: {text!r} is not all, or SGF properties like C,BL,WL")
+    return ALL_ANNOTATIONS if "ALL" in names else tuple(names)
 
 
 def _typed_stones(stones: Stone | Iterable[Stone]) -> list[str]:

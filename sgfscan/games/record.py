@@ -119,6 +119,8 @@ class Record:
     to_move: dict[int, int] = field(default_factory=dict)
     # The row and column that a stored board asks about.
     selected_stone: tuple[int, int] | None = None
+    # What `--annotations` asked for: each value with its node and its property's name.
+    annotations: list[tuple[int, str, str]] = field(default_factory=list)
 
     @property
     def game_type(self) -> str:
@@ -149,7 +151,7 @@ def signature(record: Record) -> str:
         start, end = run.span()
         if run[1]:
             # Wrapping drops `ENDS_NODE`, the top bit.
-            runs.append(_symmetries(*size).take(steps[start:end], axis=0, mode="wrap"))
+            runs.append(step_images(*size).take(steps[start:end], axis=0, mode="wrap"))
         else:
             runs.append(_setup_images(written[2 * start : 2 * end], size, on_empty_board=not runs))
     least = b""
@@ -166,11 +168,11 @@ def _setup_images(setup: bytes, size: tuple[int, int], on_empty_board: bool) -> 
     last = {step & POINT_MASK: step for step in steps}
     last.pop(NOWHERE, None)
     kept = [step for step in last.values() if step >> COLOR_SHIFT or not on_empty_board]
-    return np.sort(_symmetries(*size)[kept], axis=0)
+    return np.sort(step_images(*size)[kept], axis=0)
 
 
 @lru_cache(maxsize=16)
-def _symmetries(height: int, width: int) -> Steps:
+def step_images(height: int, width: int) -> Steps:
     """For every step, its image under each of the board's symmetries."""
     points = np.add.outer(np.arange(height) << ROW_SHIFT, np.arange(width))
     images = board_images(points)

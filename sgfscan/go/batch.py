@@ -35,7 +35,8 @@ GAME = struct(
 NODE = struct(
     game="i4", number="i4", parent="i4", position_before="i4", first_step="i4", end_step="i4",
     move_number="i4", kind="i1", color="i1", row="i1", column="i1",
-    has_setup="?", on_main_line="?", ends_line="?", ends_move_number="?", selected="?",
+    has_setup="?", states_turn="?", on_main_line="?",
+    ends_line="?", ends_move_number="?", selected="?",
 )  # fmt: skip
 
 
@@ -115,6 +116,11 @@ def make_batch(entries: pa.Table, at: Selection, variations: bool) -> Batch:
         if branches := read_pairs(written):
             children, parents = first + np.array(list(branches.items())).T
             nodes["parent"][children] = parents
+    stated = kept["to_move"].is_valid().to_numpy(False)
+    for written, first in zip(
+        kept["to_move"].drop_null().to_pylist(), games["first_node"][stated].tolist(), strict=True
+    ):
+        nodes["states_turn"][first + np.array(list(read_pairs(written)))] = True
     steps, _ = steps_of(kept)
     _describe_nodes(games, nodes, steps, variations)
     nodes["selected"] = _selected(nodes, at) & (variations | nodes["on_main_line"])

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgfscan.games.limits import MIB
 from sgfscan.games.record import Array
-from sgfscan.games.steps import BLACK, IS_MOVE, WHITE
+from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go import board as go
 from sgfscan.go.ataris import ATARI, TRACKER, follow_ataris
 from sgfscan.go.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
@@ -21,7 +21,11 @@ POSITION = struct(
     black_stones="i2", white_stones="i2", black_groups="i2", white_groups="i2",
     black_groups_in_atari="i2", white_groups_in_atari="i2", capture_candidates="i2",
     gives_atari="?", self_atari="?", ko_capture="?", occupied="?",
+    # Who moved last, or EMPTY after setup or PL; and whether White has moved on this line.
+    last_mover="i1", white_has_moved="?", irregular="i1",
 )  # fmt: skip
+# The values of `irregular`, in the order of `IRREGULAR_MOVES`.
+REGULAR, KO_RETAKE, SUICIDE, OUT_OF_TURN = -1, 0, 1, 2
 
 # A stone to check. Probes are sorted by node; `request` is passed on to the answer.
 PROBE = struct(node="i4", request="i4", row="i4", column="i4", answered="?")
@@ -45,6 +49,12 @@ class Replay(NamedTuple):
     matrices: Array
     # Only where `tactics` is needed, which also takes `ataris`.
     tactics: Tactics | None = None
+
+
+def irregular_moves(batch: Batch, result: Replay) -> Array:
+    """How many each game's main line has."""
+    is_irregular = result.positions["irregular"] != REGULAR
+    return batch.count_by_game(is_irregular & batch.nodes["on_main_line"])
 
 
 def replay(batch: Batch, needs: Collection[str], probes: Array) -> Replay:
@@ -100,13 +110,42 @@ def _replay(
                 end_runs(state.runs, result.groups, board)
                 go.rewind(board, history, result.positions[node.parent].history_length)
             board.node = index
+            _follow_turns(steps, node, position, result.positions[max(node.parent, 0)])
             if node.kind != NO_POSITION:
                 _carry_out(board, history, steps, node, position)
+                if position.ko_capture and _retakes_ko(board, nodes, node, result.positions):
+                    position.irregular = KO_RETAKE
                 if not _observe(state, node, position, probes, result):
                     return False
             position.history_length = board.history_length
         end_runs(state.runs, result.groups, board)
     return True
+
+
+@compiled
+def _follow_turns(steps: Array, node: Struct, position: Struct, parent: Struct) -> None:
+    mover, white_has_moved = parent.last_mover, parent.white_has_moved
+    if node.parent < 0:
+        mover, white_has_moved = EMPTY, False
+    position.irregular = REGULAR
+    for step in steps[node.first_step : node.end_step if node.kind != NO_POSITION else 0]:
+        color = unpack_step(step)[0] if step & IS_MOVE else EMPTY
+        # Black's moves before White's first are a handicap.
+        if color == mover != EMPTY and white_has_moved:
+            position.irregular = OUT_OF_TURN
+        mover, white_has_moved = color, white_has_moved or color == WHITE
+    position.last_mover = EMPTY if node.states_turn else mover
+    position.white_has_moved = white_has_moved
+
+
+@compiled
+def _retakes_ko(board: Struct, nodes: Array, node: Struct, positions: Array) -> bool:
+    """Whether this ko capture lifted the stone that took a ko in the position before."""
+    if node.position_before < 0 or node.has_setup or not positions[node.position_before].ko_capture:
+        return False
+    before = nodes[node.position_before]
+    is_next = node.move_number == before.move_number + 1
+    return is_next and not go.has_stone(board, go.cell_at(board, before.row, before.column))
 
 
 @compiled
@@ -131,7 +170,9 @@ def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, positi
     for neighbour in go.neighbours(board, cell):
         if board.color[neighbour] == BLACK + WHITE - node.color:
             position.gives_atari |= go.liberties_at(board, neighbour) == 1
-    if go.has_stone(board, cell) and go.liberties_at(board, cell) == 1:
+    if not go.has_stone(board, cell):
+        position.irregular = SUICIDE
+    elif go.liberties_at(board, cell) == 1:
         position.ko_capture = go.is_ko_stone(board, cell, lifted)
         position.self_atari = not position.ko_capture
 

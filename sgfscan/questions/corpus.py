@@ -15,6 +15,7 @@ from sgfscan.games.record import Array
 from sgfscan.games.text import counted, flag_of
 from sgfscan.reports import layout
 from sgfscan.reports.filters import Filters, no_such_player, null_notes, storable
+from sgfscan.reports.manifest import BEFORE_FORMAT_2, BEFORE_FORMAT_3
 from sgfscan.reports.report import Report
 from sgfscan.sources.inputs import PathText
 
@@ -22,11 +23,11 @@ if TYPE_CHECKING:
     from sgfscan.questions.database import Database
 
 GAME_TYPES = ("go", "inarow")
-# What the first release did not store.
-_NEWER_NAMES = re.compile(
-    r"\b(events|escape_cells|trapped|ko_escape|reply|repeats|format|board_id|opening)\b(?!\s*\()",
-    re.IGNORECASE,
-)
+# The games that an earlier format wrote, and what they lack.
+_NEWER_NAMES = {
+    BEFORE_FORMAT_2: "events|escape_cells|trapped|ko_escape|reply|repeats|format|board_id|opening",
+    BEFORE_FORMAT_3: "irregular|irregular_moves|dyer_signature",
+}
 
 
 def open_reports(outs: PathText | Iterable[PathText], allow_unfinished: bool) -> list[Report]:
@@ -124,12 +125,14 @@ class Corpus:
         if self.filters.players:
             unknown = self.database.unknown_players()
             notes += [no_such_player(name, self.database.players()) for name in unknown]
-        named = _NEWER_NAMES.search(" ".join([sql, *self.filters.where]))
-        if named and (old := self.database.old_games()):
-            notes.append(
-                f"{counted(old, 'game')} came from an earlier sgfscan, which did not store "
-                f"{named[1]}. Run the same scan again to add it."
-            )
+        typed = " ".join([sql, *self.filters.where])
+        for condition, names in _NEWER_NAMES.items():
+            named = re.search(rf"\b({names})\b(?!\s*\()", typed, re.IGNORECASE)
+            if named and (old := self.database.old_games(condition)):
+                notes.append(
+                    f"{counted(old, 'game')} came from an earlier sgfscan, which did not store "
+                    f"{named[1]}. Run the same scan again to add it."
+                )
         return notes
 
 

@@ -14,7 +14,10 @@ import pyarrow.parquet as pq
 
 from sgfscan.errors import ReportError
 from sgfscan.games.record import Array
+from sgfscan.games.text import counted, flag_of
+from sgfscan.questions import duplicates
 from sgfscan.reports.filters import SIDES, Filters, null_cause, storable
+from sgfscan.reports.manifest import BEFORE_FORMAT_3
 from sgfscan.reports.report import Report
 from sgfscan.reports.sql import (
     Connection,
@@ -174,14 +177,6 @@ _JUDGE = f"""
 _PLAYERS = " UNION ALL ".join(
     f"SELECT {side}_player AS name FROM sgfscan.all_games" for side in SIDES
 )
-_MARK_DUPLICATES = f"""
-    UPDATE {_JUDGED} SET left_out_by = 'skip_duplicates' WHERE rowid IN (
-        SELECT rowid FROM {_JUDGED} WHERE left_out_by IS NULL
-        QUALIFY row_number() OVER (
-            PARTITION BY signature, details ORDER BY place
-        ) > 1
-    )
-"""
 
 
 class Database:
@@ -274,9 +269,9 @@ class Database:
         rows = f"sgfscan.all_games AS games WHERE place IN ({places})"
         return self.null_counts(self._filters.conditions()["where"], "--where", rows=rows)
 
-    def old_games(self) -> int:
-        """How many games, chosen or not, have only what the first release stored."""
-        sql = "SELECT count(*) FROM sgfscan.all_games WHERE format IS NULL"
+    def old_games(self, condition: str) -> int:
+        """How many games, chosen or not, meet a condition such as `BEFORE_FORMAT_3`."""
+        sql = f"SELECT count(*) FROM sgfscan.all_games WHERE {condition}"
         return int(self.execute(sql)[0][0])
 
     def players(self) -> Iterator[str]:
@@ -320,10 +315,25 @@ class Database:
                 parameters["game_type"] = self._game_type
             with explained("--where", " ".join(self._filters.where)):
                 self.connection.execute(_JUDGE.format(left_out_by=left_out_by), parameters)
-        if self._filters.skip_duplicates:
-            self.connection.execute(_MARK_DUPLICATES)
+        self._refuse_older_games()
+        if self._filters.skip_duplicates or self._filters.skip_near_duplicates:
+            name = "skip_duplicates" if self._filters.skip_duplicates else "skip_near_duplicates"
+            duplicates.mark_copies(self.connection, _JUDGED, name)
+        if self._filters.skip_near_duplicates:
+            duplicates.mark_near_copies(self.connection, _JUDGED, list(self._game_types))
         self._create_view("games", select)
         self.views["games"] = columns
+
+    def _refuse_older_games(self) -> None:
+        """These filters would let through every game that lacks their columns."""
+        for name in {"skip_irregular", "skip_near_duplicates"} & self._filters.to_json().keys():
+            chosen = f"SELECT place FROM {_JUDGED} WHERE left_out_by IS NULL"
+            if count := self.old_games(f"{BEFORE_FORMAT_3} AND place IN ({chosen})"):
+                raise ReportError(
+                    f"{flag_of(name)}: {counted(count, 'game')} came from an earlier sgfscan, "
+                    "which did not store what it needs. Run the same scan again; if the report "
+                    "keeps its games, that needs no inputs"
+                )
 
     def _create_view(self, name: str, select: str) -> None:
         sql = f"FROM (SELECT * EXCLUDE (place) FROM ({select}))"

@@ -1,4 +1,4 @@
-"""What the five kinds of search share."""
+"""What all searches share, and those that SQL answers."""
 
 import re
 from abc import ABC, abstractmethod
@@ -120,6 +120,7 @@ _UNPRINTED = {
     "--event": "kind end_node row column",
     "--atari": "liberty_row liberty_column end_node end_move_number end_stone_count escape_cells "
     "reply repeats ko_escape",
+    "--irregular": "",
     "--sql": "",
 }
 _GAME = "report, source, game"
@@ -177,6 +178,18 @@ def find_events(corpus: Corpus, picks: Picks, kind: str) -> SqlSearch:
     select = f"{_with_games('events')} WHERE kind = '{name}'"
     order = f'length DESC, {_GAME}, node, "row", "column", end_node'
     return SqlSearch(corpus, picks, EVENT_KINDS[name].plural, select, order, "--event", "events")
+
+
+def find_irregular(corpus: Corpus, picks: Picks) -> SqlSearch:
+    """The moves that could not have been played, in the report's order."""
+    columns = f'{_KEY}, irregular, color, "row", "column"'
+    select = f"SELECT {columns} FROM {_joined('positions')} WHERE irregular IS NOT NULL"
+    order = f"{_GAME}, node"
+    search = SqlSearch(corpus, picks, "Irregular moves", select, order, "--irregular", "irregular")
+    for report in corpus.reports_of_type:
+        if (at := report.manifest.options["at"]) != "all":
+            search.further_notes.append(f"{report.name} has only the positions of --at {at}.")
+    return search
 
 
 def find_ataris(corpus: Corpus, picks: Picks, condition: str) -> SqlSearch:

@@ -63,8 +63,8 @@ def stats(
     `by` holds keys such as `"year"`, or SQL on `games` such as `"year >= 2016"`. With one of
     them, `against` is the value of the row that the others are compared with.
 
-    The filters are `size`, `years`, `handicap`, `player`, `rank`, `where`, `skip_duplicates` and
-    `skip_suspect`. `attrs["left_out"]` of the result counts the games that each left out, and
+    The filters are those of `FilterArguments`, such as `size` and `player`.
+    `attrs["left_out"]` of the result counts the games that each left out, and
     `attrs["notes"]` holds what the command prints beside the table.
     """
     with open_corpus(out, game_type, allow_unfinished, **filters) as corpus:

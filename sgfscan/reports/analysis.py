@@ -12,7 +12,7 @@ from sgfscan.games.options import Options, Selection
 from sgfscan.games.problems import Problem, add_capped
 from sgfscan.games.record import Array
 from sgfscan.go.batch import Batch, make_batch
-from sgfscan.go.replay import EVERY_STONE, PROBE, replay
+from sgfscan.go.replay import EVERY_STONE, PROBE, irregular_moves, replay
 from sgfscan.reports.columns import Replayed
 from sgfscan.reports.requests import Request
 from sgfscan.reports.tables import TABLES
@@ -171,6 +171,7 @@ def _replay_go(batch: Batch, needs: set[str], options: Options, requests: Reques
         "positions": batch.count_by_game(selected),
         "positions_with_atari": batch.count_by_game(selected & (in_atari > 0)),
         "empty_points": probes.empty_points(),
+        "irregular_games": np.minimum(irregular_moves(batch, result), 1),
     }
     return _Run(result, probes.problems(), counts)
 

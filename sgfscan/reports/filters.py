@@ -35,16 +35,18 @@ class ScanFilterArguments(TypedDict, total=False):
     rank: Values
     where: str | Iterable[str] | None
     skip_suspect: bool
+    skip_irregular: bool
 
 
 class FilterArguments(ScanFilterArguments, total=False):
     """The filters that every question takes as keywords."""
 
     skip_duplicates: bool
+    skip_near_duplicates: bool
 
 
 class Filters:
-    """False if no filter is set. `skip_duplicates` needs every game, so `Corpus` applies it."""
+    """False if no filter is set. To find duplicates takes every game, so `Database` does that."""
 
     def __init__(
         self,
@@ -56,6 +58,8 @@ class Filters:
         skip_suspect: bool = False,
         handicap: Values = None,
         where: str | Iterable[str] | None = None,
+        skip_irregular: bool = False,
+        skip_near_duplicates: bool = False,
     ) -> None:
         self.sizes = sorted({_size(text) for text in _split(size)})
         self.years = _ranges(years, "--years", "2015 or 2010-2019", int)
@@ -64,6 +68,8 @@ class Filters:
         self.ranks = _ranges(rank, "--rank", "5k or 1d-9d", read_strength)
         self.where = sorted({text.strip() for text in _as_list(where)})
         self.skip_suspect, self.skip_duplicates = bool(skip_suspect), bool(skip_duplicates)
+        self.skip_irregular = bool(skip_irregular)
+        self.skip_near_duplicates = bool(skip_near_duplicates)
 
     def __bool__(self) -> bool:
         return bool(self.to_json())
@@ -78,7 +84,9 @@ class Filters:
             "rank": [_spelled(ranks, rank_of) for ranks in self.ranks],
             "where": self.where,
             "skip_suspect": self.skip_suspect,
+            "skip_irregular": self.skip_irregular,
             "skip_duplicates": self.skip_duplicates,
+            "skip_near_duplicates": self.skip_near_duplicates,
         }
         return {name: value for name, value in arguments.items() if value}
 
@@ -95,6 +103,7 @@ class Filters:
             "rank": " OR ".join(self.side_matches(side) for side in SIDES),
             "where": " AND ".join(expression(text, "--where") for text in self.where),
             "skip_suspect": "status <> 'suspect'",
+            "skip_irregular": "coalesce(irregular_moves, 0) = 0",
         }
         return {name: sql for name, sql in conditions.items() if name in self.to_json()}
 

@@ -10,6 +10,10 @@ from sgfscan.reports.store import Store
 from sgfscan.version import __version__
 
 FORMAT_VERSION = 3
+# SQL on `games` for those whose rows an earlier format wrote.
+BEFORE_FORMAT_2 = "format IS NULL"
+BEFORE_FORMAT_3 = """if(game_type = 'go', irregular_moves IS NULL,
+    move_count >= 71 AND dyer_signature IS NULL)"""
 
 
 @dataclass

@@ -27,8 +27,8 @@ _READ_ROWS = 1 << 16
 _ROW_GROUP_BYTES = 16 * MIB
 # A Parquet part is gathered whole for pandas, unless it outgrows this.
 _WHOLE_PART_BYTES = 96 * MIB
-_ALL_DIFFERENT = ("signature", "properties")
-_LONG_VALUES = ("properties", "steps")
+_ALL_DIFFERENT = ("signature", "dyer_signature", "properties", "annotations", "value")
+_LONG_VALUES = ("properties", "steps", "annotations", "value")
 
 
 class StagedParts:

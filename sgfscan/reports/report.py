@@ -84,7 +84,25 @@ class Report:
         """Whether every part has today's columns. A stopped upgrade leaves some that have not."""
         return self.manifest.finished and self.manifest.format_version == FORMAT_VERSION
 
+    def has_changed(self) -> bool:
+        """Whether a scan has run in the report, or is running, since it was opened."""
+        try:
+            return read_manifest(self.store) != self.manifest
+        except (OSError, ReportError):
+            return False
+
+    def interrupted(self) -> ReportError:
+        return ReportError(
+            f"a scan ran in {self.name} while it was being read, and replaced some of its files. "
+            "Start again once that scan has ended"
+        )
+
     def require(self, name: str) -> None:
+        if name == "annotations" and name not in self.tables:
+            raise ReportError(
+                f"{self.name} has no annotations table. Scan its inputs again with "
+                "--annotations all --overwrite"
+            )
         if name not in self.tables:
             tables = ",".join([*self.manifest.options["tables"], name])
             how = "needs no inputs" if self.manifest.keeps_games else "reads the inputs again"
@@ -195,5 +213,7 @@ class Report:
         try:
             yield
         except (OSError, pa.ArrowException) as error:
+            if path != layout.MANIFEST and self.has_changed():
+                raise self.interrupted() from None
             cause = getattr(error, "strerror", None) or str(error)[:300]
             raise ReportError(f"cannot read {self.name}/{path}: {cause}") from None

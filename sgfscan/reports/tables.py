@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from sgfscan.errors import InputError
-from sgfscan.games.events import EVENT_KINDS
-from sgfscan.games.options import Options
+from sgfscan.games.events import EVENT_KINDS, IRREGULAR_MOVES
+from sgfscan.games.options import ALL_ANNOTATIONS, Options
 from sgfscan.games.problems import Problem, severity, status
 from sgfscan.reports.columns import (
     CELLS,
@@ -35,6 +36,7 @@ from sgfscan.reports.columns import (
     offsets_of,
     schema,
 )
+from sgfscan.reports.likeness import dyer_signatures
 
 if TYPE_CHECKING:
     from sgfscan.games.record import Array
@@ -58,8 +60,17 @@ def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
         **fields(games),
         "move_count": games["black_moves"] + games["white_moves"],
         "handicap_stones": handicap_stones(kept["handicap"]),
+        "irregular_moves": np.full(len(games), -1),
+        "dyer_signature": dyer_signatures(replayed.batch),
         "status": pa.array([status(found) if found else "ok" for found in replayed.problems], TEXT),
     }
+
+
+def _build_go_games(replayed: Replayed[Any]) -> Columns:
+    from sgfscan.go.replay import irregular_moves
+
+    irregular = irregular_moves(replayed.batch, replayed.result)
+    return _build_games(replayed) | {"irregular_moves": irregular}
 
 
 GAMES = Table(
@@ -76,10 +87,11 @@ GAMES = Table(
         (TEXT, "result?"),
         (INT, "winner?"),
         (TEXT, "encoding? status signature properties format? board_id?"),
-        (INT, "handicap_stones"),
+        (INT, "handicap_stones irregular_moves?"),
+        (TEXT, "dyer_signature?"),
     ),
     Written.ALWAYS,
-    {"go": _build_games, "inarow": _build_games},
+    {"go": _build_go_games, "inarow": _build_games},
 )
 
 
@@ -91,13 +103,14 @@ def _build_positions(replayed: Replayed[Replay]) -> Columns:
 
     batch = replayed.batch
     selected = np.flatnonzero(batch.nodes["selected"])
-    nodes = batch.nodes.take(selected)
+    nodes, positions = batch.nodes.take(selected), replayed.result.positions.take(selected)
     return {
-        **fields(replayed.result.positions.take(selected)),
+        **fields(positions),
         **fields(nodes),
         **node_keys(batch, selected),
         "parent_node": node_field(batch, "number", nodes["position_before"]),
         "kind": labels(nodes["kind"], KINDS),
+        "irregular": labels(positions["irregular"], list(IRREGULAR_MOVES)),
     }
 
 
@@ -111,6 +124,7 @@ POSITIONS = Table(
         (INT, "black_groups white_groups black_groups_in_atari white_groups_in_atari"),
         (INT, "capture_candidates"),
         (FLAG, "gives_atari self_atari ko_capture"),
+        (TEXT, "irregular?"),
     ),
     Written.BY_DEFAULT,
     {"go": _build_positions},
@@ -417,6 +431,41 @@ THREATS = Table(
 )
 
 
+# `annotations`: one row for each value of a node's property that was asked for.
+
+_NUMBER = r"^\s*\+?(?P<number>-?(?:[0-9]{1,30}\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?)\s*$"
+
+
+def _build_annotations(replayed: Replayed[Replay | InarowReplay]) -> Columns:
+    import pyarrow.compute as pc
+
+    batch, nodes, names, texts = replayed.batch, [], [], []
+    firsts = batch.games["first_node"].tolist()
+    ends = batch.games["end_node" if replayed.options.variations else "end_main_line"].tolist()
+    for written, first, end in zip(
+        batch.kept["annotations"].to_pylist(), firsts, ends, strict=True
+    ):
+        for node, name, text in json.loads(written or "[]"):
+            if first + node < end:
+                nodes.append(first + node)
+                names.append(name)
+                texts.append(text or None)
+    values = pa.array(texts, TEXT)
+    return node_keys(batch, np.array(nodes, np.intp)) | {
+        "property": pa.array(names, TEXT),
+        "value": values,
+        "number": pc.struct_field(pc.extract_regex(values, _NUMBER), 0).cast(pa.float64()),
+    }
+
+
+ANNOTATIONS = Table(
+    "annotations",
+    schema(*KEY, (INT, "node move_number"), (TEXT, "property value?"), (pa.float64(), "number?")),
+    Written.IF_NAMED,
+    {"go": _build_annotations, "inarow": _build_annotations},
+)
+
+
 # `problems`: one row for each thing skipped or mended.
 
 # A source, a game of it, and what was wrong.
@@ -461,7 +510,8 @@ PROBLEMS = Table(
 TABLES = {
     table.name: table
     for table in (
-        GAMES, POSITIONS, GROUPS, STONES, BOARDS, ATARIS, EVENTS, VERDICTS, THREATS, PROBLEMS
+        GAMES, POSITIONS, GROUPS, STONES, BOARDS, ATARIS, EVENTS, VERDICTS, THREATS, ANNOTATIONS,
+        PROBLEMS,
     )
 }  # fmt: skip
 SCHEMAS = {name: table.schema for name, table in TABLES.items()}
@@ -481,6 +531,9 @@ def choose_tables(options: Options, named: str | Iterable[str] | None) -> Option
         wanted.add("stones")
     if options.solve:
         wanted.add("threats")
+    if options.annotations or "annotations" in wanted:
+        wanted.add("annotations")
+        options = replace(options, annotations=options.annotations or ALL_ANNOTATIONS)
     # A stored board that selects a stone is answered whatever was named.
     if_needed = _written(Written.IF_NEEDED) if named is None else {"stones"}
     return with_tables(replace(options, every_stone=every_stone), wanted, if_needed)

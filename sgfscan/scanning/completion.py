@@ -17,7 +17,7 @@ from sgfscan.scanning.commit import CLOSING_SHARD, Contents
 from sgfscan.scanning.ledger import Ledger, State
 
 _COUNTS = (
-    "files", "games", "positions", "positions_with_atari", "empty_points",
+    "files", "games", "positions", "positions_with_atari", "empty_points", "irregular_games",
     "inarow_games", "inarow_positions", "go_records_overridden", "games_not_kept",
 )  # fmt: skip
 

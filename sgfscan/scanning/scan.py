@@ -62,6 +62,7 @@ def scan(
     cells: Numbers | None = None,
     channels: Numbers | None = None,
     field: FieldNames | None = None,
+    annotations: str | Iterable[str] | None = None,
     **filters: Unpack[ScanFilterArguments],
 ) -> "Mapping[str, pd.DataFrame]":
     """Scan records into tables, and return those as DataFrames by name.
@@ -96,6 +97,7 @@ def scan(
             cells=cells,
             channels=channels,
             field=field,
+            annotations=annotations,
             **filters,
         )
         if done.failure:

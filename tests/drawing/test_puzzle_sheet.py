@@ -12,7 +12,7 @@ from tests.support.browser import as_phone
 from tests.support.scans import scan_text, wait_until
 
 HOSTILE = "'></script><img src=x onerror=document.title=1>"
-DOWN, ENTER = "\ue015\ue007"
+RIGHT, ENTER = "\ue014\ue007"
 
 
 def open_sheet(page, games, **arguments):
@@ -42,23 +42,19 @@ def test_a_click_plays_and_the_sheet_answers(page, on_phone):
         assert "D10" in stones(page, "white")
         page.one(".again").click()
         assert play(page, "B10") == "Click a point to play."
-        assert play(page, "D10") in (
-            "Good. White answers at C10; go on.",
-            "Solved: the stones are captured.",
-        )
-        if page.one(".puzzle").get_attribute("data-state") == "open":
-            assert "D10" not in stones(page, "black")
-            assert play(page, "D10") == "Solved: the stones are captured."
+        assert play(page, "D10") == "Good. White answers at C10; go on."
+        assert "D10" not in stones(page, "black")
+        assert play(page, "D10") == "Solved: the stones are captured."
         assert not {"C11", "D11", "C10"} & stones(page, "white")
 
 
 def test_a_wrong_second_move_fails_and_the_keyboard_plays(page):
     open_sheet(page, motifs.game("net"))
-    assert play(page, "E10") == "Good. White answers at D10; go on."
-    assert play(page, "E11") == "Failed: the stones get away."
+    assert play(page, "E10") == "Good. White answers at E11; go on."
+    assert play(page, "D10") == "Failed: the stones get away."
     page.one(".again").click()
-    page.one(".live").send_keys(DOWN, ENTER)
-    wait_until(lambda: "D10" in stones(page, "white"))
+    page.one(".live").send_keys(RIGHT, ENTER)
+    wait_until(lambda: "E11" in stones(page, "white"))
 
 
 def test_the_students_print_tells_nothing_and_the_teachers_has_coordinates(page):

@@ -236,3 +236,28 @@ def test_a_report_of_the_first_release_must_be_scanned_again():
     with pytest.raises(ReportError, match="Run the same sgfscan scan command again"):
         sgfscan.export("old", "clean")
     assert os.listdir() == ["old"]
+
+
+def test_comments_are_not_taken_from_a_source_whose_game_info_has_changed():
+    text = "(;SZ[9]PB[Ann];B[aa]C[hers])(;SZ[9]PB[Bo];B[bb]C[his])"
+    scan(write("a.sgf", text), out="out")
+    write("a.sgf", text.replace("Ann", "Eve"))
+    notes = sgfscan.export("out", "x.sgf", comments=True).notes
+    exported = Path("x.sgf").read_text()
+    assert [word in exported for word in ("Ann", "Eve", "hers", "his")] == [
+        True,
+        False,
+        False,
+        True,
+    ]
+    assert "1 game whose source is gone or has changed" in notes[0]
+
+
+def test_an_export_keeps_the_board_id():
+    write("in/a.jsonl", '{"id": "p]7", "goBoard": [[1, 0], [0, 0]]}')
+    write(
+        "in/b.json", '{"game_id": 12, "game_name": "x", "komi": 0, "width": 9, "moves": [[1, 1]]}'
+    )
+    scan("in", out="out")
+    sgfscan.export("out", "x.sgf")
+    assert rows(scan("x.sgf")["games"], "board_id") == ["p]7", "12"]

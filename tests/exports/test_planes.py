@@ -275,3 +275,12 @@ def test_a_stopped_run_leaves_no_half_file(monkeypatch):
     assert [len(np.load(path)["move"]) for path in Path("p").glob("[!.]*")] == [100, 100]
     assert not list(Path("p").glob("*.part"))
     assert sgfscan.write_planes(out, "p")["examples"] == 720
+
+
+@pytest.mark.parametrize("options", [{}, {"overwrite": True}])
+def test_a_pass_that_a_scan_interrupts_says_so(options):
+    scan(write("a.sgf", "(;SZ[9];B[aa])"), out="out")
+    batches = sgfscan.iter_batches("out")
+    scan(write("a.sgf", "(;SZ[9];B[bb];W[cc])"), out="out", **options)
+    with pytest.raises(sgfscan.ReportError, match="a scan ran in out while it was being read"):
+        list(batches)

@@ -119,7 +119,9 @@ def test_the_judges_questions():
 def test_show_reads_a_stone():
     write("a.sgf", motifs.game("net"))
     said = run("show", "a.sgf", "--move", 0, "--stone", "C11", "--read").stdout
-    assert "attack: win (Black can capture the group at E10; best play is E10 D10 D9 E11 F11" in said
+    assert (
+        "attack: win (Black can capture the group at E10; best play is E10 E11 F11 D10 D9" in said
+    )
     assert "defend: win (White can keep the group at " in said
     said = run("show", "a.sgf", "--stone", "C11", "--read").stdout
     assert "defend: fail (White cannot keep the group, even moving first)" in said

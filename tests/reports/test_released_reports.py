@@ -6,7 +6,8 @@ Each was made with, and then lost its `_sgfscan` folder:
         --tables games,positions,groups,stones,boards,ataris,verdicts,threats,problems
         --stone C3 --variations --solve vcf --format FORMAT -o tests/reports/VERSION-FORMAT
 
-From format 2 on, `data/gnugo/13x13-13.sgf` is a further input, and `events` a further table.
+From format 2 on, `data/gnugo/13x13-13.sgf` is a further input, and `events` a further table. From
+format 3 on, `tests/cases/problem-book.sgf` is a further input, with `--annotations all`.
 """
 
 import json
@@ -21,7 +22,7 @@ from tests.support.scans import board, rows
 REPORTS = Path(__file__).parent
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_opens_whole(version):
     parquet, csv = REPORTS / f"{version}-parquet", REPORTS / f"{version}-csv"
     written = json.loads((parquet / "manifest.json").read_text())["tables"]
@@ -38,14 +39,14 @@ def test_opens_whole(version):
         assert rows(sgfscan.stats(out, "size"), "size", "games")[:3] == [
             ("5x5", 4),
             ("7x4", 1),
-            ("9x9", 1),
+            ("9x9", 1 + (version >= 3)),
         ]
         sgfscan.report(out, "page.html")
 
 
-@pytest.mark.parametrize("format", ["parquet", "csv"])
-def test_format_2_keeps_its_games(format):
-    out = REPORTS / f"2-{format}"
+@pytest.mark.parametrize("name", ["2-parquet", "2-csv", "3-parquet", "3-csv"])
+def test_later_formats_keep_their_games(name):
+    out = REPORTS / name
     for row in rows(sgfscan.read_table(out, "boards"))[::9]:
         position = sgfscan.read_position(row["source"], row["game"], node=row["node"], report=out)
         assert position.go_board.tolist() == row["go_board"]

@@ -20,6 +20,7 @@ from tests.support.scans import all_rows, manifest, run, scan, simple_game, writ
 pytestmark = pytest.mark.usefixtures("small_shards")
 FORMATS = ["parquet", "csv"]
 NEW_COLUMNS = {"format", "board_id", "escape_cells", "trapped", "reply", "repeats", "ko_escape"}
+NEW_COLUMNS |= {"irregular", "irregular_moves", "dyer_signature"}
 GONE = "in/0.sgf"
 
 
