@@ -8,6 +8,7 @@ from sgfscan.liberties import check_liberties
 from sgfscan.version import __version__
 
 if TYPE_CHECKING:
+    from sgfscan.explorer.server import explore
     from sgfscan.exports.batches import iter_batches
     from sgfscan.exports.collection import export
     from sgfscan.exports.page import report
@@ -32,6 +33,7 @@ __all__ = [
     "__version__",
     "check_liberties",
     "distribution",
+    "explore",
     "export",
     "find",
     "iter_batches",
@@ -52,6 +54,7 @@ _HOMES = {
     "Position": "positions",
     "Reading": "go.reading",
     "distribution": "questions.stats",
+    "explore": "explorer.server",
     "export": "exports.collection",
     "find": "search",
     "iter_batches": "exports.batches",

@@ -165,7 +165,7 @@ def test_imports_point_one_way():
     assert set(layers) == {path.parent.name for path in package.glob("*/__init__.py")}
 
     # The modules at the top lie below all packages, but for these two.
-    layers[-1:-1] = ["positions", "search"]
+    layers[-2:-2] = ["positions", "search"]
 
     def level(name):
         return layers.index(name) if name in layers else -1

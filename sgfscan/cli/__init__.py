@@ -12,7 +12,7 @@ import click
 from sgfscan.cli.check import check
 from sgfscan.cli.exports import export, planes, report
 from sgfscan.cli.options import Group
-from sgfscan.cli.questions import find, puzzles, query, stats
+from sgfscan.cli.questions import explore, find, puzzles, query, stats
 from sgfscan.cli.scan import scan
 from sgfscan.cli.show import show
 from sgfscan.errors import InputError, SgfscanError
@@ -82,7 +82,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 @click.group(
     cls=_Commands,
-    commands=[check, scan, stats, report, query, find, puzzles, show, export, planes],
+    commands=[check, scan, stats, report, query, find, puzzles, explore, show, export, planes],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="sgfscan")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _COMMANDS = {
     "Read records": ("scan", "check"),
-    "Ask a report": ("stats", "report", "query", "find", "puzzles"),
+    "Ask a report": ("stats", "report", "query", "find", "puzzles", "explore"),
     "Take games out": ("show", "export", "planes"),
 }
 
@@ -23,14 +23,14 @@ _FLAGS = {
     "What to find": "--event --atari --irregular --pattern --position find--moves --sql "
     "--fixed-color --side --per-game --kind --motif --level --missed puzzles--seed",
     "Which position": "--game --move --node --moves",
-    "What to work out": "--tables --at --variations --annotations --stone --read --requests --solve "
-    "--budget --by --against --distribution --phase-moves --min-games "
+    "What to work out": "--tables --at --variations --annotations --stone --read --requests "
+    "--solve --budget --by --against --distribution --phase-moves --min-games "
     "--planes --split --seed --symmetries",
     "Output": "--out --format --excel --columns --limit --shuffle --title --charts --comments "
     "--plain --crop --svg --png --html --proof --overwrite --prune",
     "Which games": "--game-type --size --years --handicap --player --rank --where "
     "--skip-suspect --skip-irregular --skip-duplicates --skip-near-duplicates --allow-unfinished",
-    "Running": "--jobs --scheduler --strict --strict-new --summary --quiet",
+    "Running": "--port --no-browser --jobs --scheduler --strict --strict-new --summary --quiet",
 }
 _HEADING_OF = {flag: heading for heading, flags in _FLAGS.items() for flag in flags.split()}
 _OTHERS = "Other options"

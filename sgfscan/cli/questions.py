@@ -1,4 +1,4 @@
-"""The commands that ask a report something: `stats`, `query`, `find` and `puzzles`."""
+"""The commands that ask a report something: `stats`, `query`, `find`, `puzzles` and `explore`."""
 
 import sys
 from dataclasses import fields
@@ -293,3 +293,23 @@ def _answer(search: "Search", file: "HitFile | None", limit: int | None) -> None
             click.echo(f"\nThe first {len(hits):,}:" if len(hits) < search.hit_count else "")
             print_rows(hits.select(search.printed_columns()))
     print_notes(search.notes())
+
+
+@click.command(cls=Command)
+@click.argument("outs", metavar="OUT...", nargs=-1, required=True)
+@click.option("--port", type=int, default=0, metavar="N", help="Default: any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@filter_options
+def explore(outs: tuple[str, ...], **options: Any) -> None:
+    """Explore reports in your browser: what was played next, the games, and puzzles.
+
+    It prints its address, answers only this computer, and runs until Ctrl-C.
+
+    \b
+    Examples:
+      sgfscan explore out
+      sgfscan explore out other --skip-near-duplicates --port 8000 --no-browser
+    """
+    import sgfscan
+
+    sgfscan.explore(outs, **options)

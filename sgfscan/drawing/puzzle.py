@@ -99,7 +99,7 @@ class ShownPuzzle:
         question, answer = (
             Markup(draw_svg(diagram, with_text=False)) for diagram in (self.question, self.answer)
         )
-        opener = viewer.line_opener(self._line, Markup("See the game")) if viewer else ""
+        opener = viewer.line_opener(self._line, Markup("See the game")) if viewer else Markup()
         values = {"question": question, "answer": answer, "opener": opener, "number": number}
         template = environment().get_template("puzzle.html")
         return Markup(

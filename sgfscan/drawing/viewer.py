@@ -206,9 +206,11 @@ class Viewer:
             'title="Step through this game">{}</button>'
         ).format(self._add(line), line.index, content)
 
-    def markup(self) -> Markup:
-        """What the openers need. It goes last in the page's body."""
-        return self._render("viewer.html", start=None) if self._games else Markup()
+    def markup(self, own_script: str | None = None) -> Markup:
+        """What the openers, or a page's own script, need. It goes last in the page's body."""
+        if not self._games and not own_script:
+            return Markup()
+        return self._render("viewer.html", start=None, script=_script(own_script))
 
     def page(self, line: Line, index: int, stone: Cell | None) -> str:
         """A whole page, which opens at this position of the line, with this stone selected."""
@@ -216,7 +218,9 @@ class Viewer:
         start = {"game": self._add(line), "position": index, "selected": selected}
         title = players(line.record) or line.record.source
         policy = content_security_policy()
-        return str(self._render("game.html", start=start, title=title, policy=policy))
+        return str(
+            self._render("game.html", start=start, title=title, policy=policy, script=_script(None))
+        )
 
     def _add(self, line: Line) -> int:
         record = line.record
@@ -234,12 +238,12 @@ class Viewer:
         data: Row = {"games": self._games, "boards": self._empty_boards}
         data |= {"style": drawing_style(), "start": start}
         filled = environment().get_template(template)
-        return Markup(filled.render(data=data, script=_script(), **values))
+        return Markup(filled.render(data=data, **values))
 
 
-def content_security_policy() -> str:
+def content_security_policy(own_script: str | None = None) -> str:
     """Lets a page load nothing, and run no script but the viewer's."""
-    digest = base64.b64encode(hashlib.sha256(_script().encode()).digest()).decode()
+    digest = base64.b64encode(hashlib.sha256(_script(own_script).encode()).digest()).decode()
     return (
         "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
         f"script-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
@@ -247,7 +251,7 @@ def content_security_policy() -> str:
 
 
 @cache
-def _script() -> Markup:
+def _script(own_script: str | None) -> Markup:
     folder = files("sgfscan.drawing") / "templates"
-    names = "board.js", "viewer.js", "puzzle.js"
+    names = filter(None, ("board.js", "viewer.js", "puzzle.js", own_script))
     return Markup("".join((folder / name).read_text(encoding="utf-8") for name in names))

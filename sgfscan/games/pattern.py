@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -40,9 +41,16 @@ class Pattern:
     edges: frozenset[str] = frozenset()
 
     @classmethod
-    def of_board(cls, matrix: Array) -> Self:
+    def of_board(
+        cls, matrix: Array, rows: range | None = None, columns: range | None = None
+    ) -> Self:
+        """The whole board, or a part of it with those of its edges that the part reaches."""
+        height, width = matrix.shape
+        rows, columns = rows or range(height), columns or range(width)
+        reached = 0 in rows, width - 1 in columns, height - 1 in rows, 0 in columns
         return cls(
-            tuple("".join(".XO"[point] for point in row) for row in matrix), frozenset(EDGES)
+            tuple("".join(".XO"[point] for point in row) for row in matrix[np.ix_(rows, columns)]),
+            frozenset(compress(EDGES, reached)),
         )
 
     @property

@@ -69,6 +69,9 @@ class Corpus:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if "database" in vars(self):
             self.database.close()
 
@@ -183,8 +186,11 @@ def chosen_games(
         yield rows if chosen is None else rows.filter(chosen)
 
 
-def shuffled_games(corpus: Corpus, seed: int, count: int) -> tuple[int, Iterator[pa.Table]]:
-    """How many games are chosen; and their kept rows with a column `report`, `count` at a time.
+def shuffled_games(
+    corpus: Corpus, seed: int, count: int, skipped: int = 0
+) -> tuple[int, Iterator[pa.Table]]:
+    """How many games are chosen; and their kept rows with a column `report`, `count` at a time,
+    but for the first `skipped`.
 
     The order depends on the seed and the games alone, and not on how a report is cut into parts.
     """
@@ -205,7 +211,7 @@ def shuffled_games(corpus: Corpus, seed: int, count: int) -> tuple[int, Iterator
 
     def tables() -> Iterator[pa.Table]:
         # A round reads each part once. The first are small, since the caller may want no more.
-        start, size = 0, 4 * count
+        start, size = skipped, 4 * count
         while len(wanted := order[start : start + size]):
             ranked = np.sort(wanted)
             part_of = np.searchsorted(starts, ranked, side="right") - 1

@@ -75,7 +75,7 @@ class Search(ABC):
         return pa.RecordBatchReader.from_batches(self.schema, batches(limit))
 
     def _shuffled(self, limit: int | None) -> Iterator[pa.RecordBatch]:
-        _store(self.corpus, _SHUFFLED, self.schema, self.batches(None))
+        store_rows(self.corpus, _SHUFFLED, self.schema, self.batches(None))
         order = f"md5(concat({self._shuffle}, ' ', rowid))"
         count = self.hit_count if limit is None else min(limit, self.hit_count)
         rows = self.corpus.database.stream(f"FROM {_SHUFFLED} ORDER BY {order} LIMIT {count}")
@@ -223,7 +223,7 @@ def find_rows(corpus: Corpus, picks: Picks, sql: str) -> SqlSearch:
     database = corpus.database
     rows = ask(corpus, sql, "--sql")
     names = _checked_names(rows.schema, picks)
-    _store(corpus, _FOUND, rows.schema, rows)
+    store_rows(corpus, _FOUND, rows.schema, rows)
     joined = "games.source = found.source AND games.game = found.game"
     if "report" in names:
         joined += " AND games.report = found.report"
@@ -260,10 +260,13 @@ def _checked_names(schema: pa.Schema, picks: Picks) -> dict[str, str]:
     return names
 
 
-def _store(corpus: Corpus, table: str, schema: pa.Schema, rows: Iterable[pa.RecordBatch]) -> None:
-    """Put the rows in a new table, which may spill to disk."""
+def store_rows(
+    corpus: Corpus, table: str, schema: pa.Schema, rows: Iterable[pa.RecordBatch]
+) -> None:
+    """Put the rows in a table of that name, which may spill to disk."""
     # A cursor of its own, since a statement on the first would end the stream of rows.
     with corpus.database.connection.cursor() as cursor, explained():
+        cursor.execute(f"DROP TABLE IF EXISTS {table}")
         cursor.from_arrow(schema.empty_table()).create(table)
         for batch in rows:
             cursor.from_arrow(batch).insert_into(table)

@@ -61,7 +61,7 @@ def normal(sums: Sums) -> Bounds:
 
 def wilson(sums: Sums) -> Bounds:
     """For a share of games."""
-    return _wilson(sums.ratio, sums.whole)
+    return wilson_bounds(sums.ratio, sums.whole)
 
 
 def clustered_wilson(sums: Sums) -> Bounds:
@@ -70,7 +70,7 @@ def clustered_wilson(sums: Sums) -> Bounds:
     """
     share, variance = sums.ratio, sums.variance
     trials = np.where(variance == 0, sums.games, _divided(share * (1 - share), variance))
-    return _wilson(share, trials)
+    return wilson_bounds(share, trials)
 
 
 def rare_count(sums: Sums) -> Bounds:
@@ -107,7 +107,8 @@ def difference(row: Sums, base: Sums, shared: Shared, interval: Interval) -> Bou
     )
 
 
-def _wilson(share: Array, trials: Array) -> Bounds:
+def wilson_bounds(share: Array, trials: Array) -> Bounds:
+    """For a share of so many independent trials."""
     pull = _divided(Z_95**2, trials)
     centre = (share + pull / 2) / (1 + pull)
     margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)

@@ -18,6 +18,7 @@ from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.symmetries import SYMMETRY_COUNT
 from sgfscan.go.patterns import HIT, NO_MOVE, Placements, find_hits, place
 from sgfscan.questions.hits import Picks
+from sgfscan.questions.intervals import wilson_bounds
 from sgfscan.reports.columns import INT, KEY, TEXT, schema
 from sgfscan.reports.filters import storable
 from sgfscan.reports.report import Report
@@ -39,6 +40,9 @@ class Continuation(NamedTuple):
     hits: int
     # The share that the move's player won, of its hits in games that someone won.
     win_share: float | None
+    # Its 95% interval.
+    win_share_low: float | None
+    win_share_high: float | None
 
 
 @dataclass
@@ -74,9 +78,15 @@ class Tally:
                 for counts in (self.continuations, self.won, self.lost)
             )
             row, column = divmod(point, pattern.shape[1])
-            win_share = won / (won + lost) if won + lost else None
-            found.append(Continuation(color, row, column, hits, win_share))
+            found.append(Continuation(color, row, column, hits, *_win_share(won, lost)))
         return sorted(found, key=lambda continuation: -continuation.hits)
+
+
+def _win_share(won: int, lost: int) -> tuple[float | None, float | None, float | None]:
+    if not (decided := won + lost):
+        return None, None, None
+    low, high = wilson_bounds(won / decided, decided)
+    return won / decided, float(low), float(high)
 
 
 PATTERN_HITS = schema(

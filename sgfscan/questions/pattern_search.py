@@ -1,6 +1,6 @@
 """Searching reports for a pattern, one part of their kept games at a time."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -30,10 +30,41 @@ from sgfscan.scanning.executors import Where, map_in_order
 _LETTERS = "abcdefgh"
 _SYMBOLS = {BLACK: "X", WHITE: "O"}
 _BAR_LENGTH = 30
+_MOST_PERIODS = 22
+_PERIOD_YEARS = (1, 5, 10, 20, 50, 100, 1000)
+
+
+def win_share_text(move: Mapping[str, Any]) -> str:
+    """Like `60.0% (23-88%)`, or nothing if no game was decided."""
+    if move["win_share"] is None:
+        return ""
+    low, high = (100 * move[f"win_share_{end}"] for end in ("low", "high"))
+    return f"{move['win_share']:.1%} ({low:.0f}-{high:.0f}%)"
+
+
+def _periods(years: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The years, grouped if they are many. Unknown ones come last."""
+    known = [row["year"] for row in years if row["year"]]
+    span = next(n for n in _PERIOD_YEARS if len({year // n for year in known}) <= _MOST_PERIODS)
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for row in sorted(years, key=lambda row: row["year"] is None):
+        name = "unknown"
+        if row["year"]:
+            start = row["year"] - row["year"] % span
+            first, last = max(start, known[0]), min(start + span - 1, known[-1])
+            name = str(first) if first == last else f"{first}-{last}"
+        groups.setdefault(name, []).append(row)
+    periods = []
+    for name, rows in groups.items():
+        games, found = (sum(row[count] for row in rows) for count in ("games", "games_with_hits"))
+        periods.append(
+            {"period": name, "games": games, "games_with_hits": found, "share": found / games}
+        )
+    return periods
 
 
 class Summary:
-    """`continuations` and `years` are lists of plain dicts, ready for a DataFrame."""
+    """`continuations`, `years` and `periods` are lists of plain dicts, ready for a DataFrame."""
 
     def __init__(self, pattern: Pattern, fixed_color: bool, tally: Tally) -> None:
         self._pattern, self._hit_count = pattern, tally.continuations.total()
@@ -41,9 +72,9 @@ class Summary:
         self._sides = COLOR_NAMES if fixed_color else {BLACK: "●", WHITE: "○"}
         ranked = tally.ranked(pattern, fixed_color)
         points = dict.fromkeys((move.row, move.column) for move in ranked)
-        self._letters: dict[Cell, str] = dict(zip(points, _LETTERS, strict=False))
+        self.letters: dict[Cell, str] = dict(zip(points, _LETTERS, strict=False))
         self.continuations: list[dict[str, Any]] = [
-            {"letter": self._letters.get((move.row, move.column)), **move._asdict()}
+            {"letter": self.letters.get((move.row, move.column)), **move._asdict()}
             for move in ranked
         ]
         self.years: list[dict[str, Any]] = [
@@ -55,6 +86,8 @@ class Summary:
             }
             for year, games in sorted(tally.games.items())
         ]
+        self.periods = _periods(self.years)
+        self.no_continuation = self._hit_count - sum(move.hits for move in ranked)
 
     def lines(self) -> list[str]:
         blocks = [[draw_text(self.diagram(), with_text=False)]]
@@ -63,43 +96,44 @@ class Summary:
         return [line for block in blocks if block for line in ("", *block)]
 
     def diagram(self) -> Diagram:
-        diagram = pattern_diagram(self._pattern.rows, self._pattern.edges, self._letters)
+        diagram = pattern_diagram(self._pattern.rows, self._pattern.edges, self.letters)
         for move in self._lettered():
-            won = "" if move["win_share"] is None else f", and won {move['win_share']:.1%}"
+            won = "" if move["win_share"] is None else f", and won {win_share_text(move)}"
             diagram.captions.append(
                 f"{move['letter']}: {self._sides[move['color']]} in {counted(move['hits'], 'hit')} "
                 f"({move['hits'] / self._hit_count:.1%}){won}"
             )
-        if diagram.captions and self._sides is not COLOR_NAMES:
+        if self.no_continuation:
+            share = self.no_continuation / self._hit_count
+            diagram.captions.append(
+                f"No further move here in {counted(self.no_continuation, 'hit')} ({share:.1%})"
+            )
+        if self.letters and self._sides is not COLOR_NAMES:
             diagram.captions.append("● and ○ are the sides as drawn here, of either colour.")
         return diagram
 
     def _continuation_lines(self) -> Iterator[str]:
-        total = self._hit_count
-        lettered = self._lettered()
-        played = sum(move["hits"] for move in self.continuations)
+        total, lettered = self._hit_count, self._lettered()
         rows = [
-            (f"{_SYMBOLS[move['color']]} at {move['letter']}", move["hits"], move["win_share"])
+            (f"{_SYMBOLS[move['color']]} at {move['letter']}", move["hits"], win_share_text(move))
             for move in lettered
         ]
-        rows += [("other", played - sum(move["hits"] for move in lettered), None)]
-        rows += [("none", total - played, None)]
-        yield f"{'next move':<9} {'hits':>10} {'share':>7} {'it won':>7}"
-        for name, hits, win_share in rows:
-            won = "" if win_share is None else f"{win_share:.1%}"
-            if hits:
-                yield f"{name:<9} {hits:>10,} {hits / total:>7.1%} {won:>7}".rstrip()
+        others = total - self.no_continuation - sum(move["hits"] for move in lettered)
+        rows += [("other", others, "")] * bool(others) + [("none", self.no_continuation, "")]
+        yield f"{'next move':<9} {'hits':>10} {'share':>7}  it won (95% interval)"
+        for name, hits, won in rows:
+            yield f"{name:<9} {hits:>10,} {hits / total:>7.1%}  {won}".rstrip()
 
     def _year_lines(self) -> Iterator[str]:
         """Nothing if no game has a date."""
         if not any(row["year"] for row in self.years):
             return
-        greatest = max(row["share"] for row in self.years) or 1
+        greatest = max(row["share"] for row in self.periods) or 1
         yield f"{'year':<9} {'games':>10} {'with it':>8} {'share':>7}"
-        for row in sorted(self.years, key=lambda row: row["year"] is None):
+        for row in self.periods:
             bar = "#" * round(_BAR_LENGTH * row["share"] / greatest)
             counts = f"{row['games']:>10,} {row['games_with_hits']:>8,} {row['share']:>7.1%}"
-            yield f"{row['year'] or 'unknown':<9} {counts}  {bar}".rstrip()
+            yield f"{row['period']:<9} {counts}  {bar}".rstrip()
 
     def _lettered(self) -> list[dict[str, Any]]:
         lettered = [move for move in self.continuations if move["letter"]]
@@ -145,18 +179,18 @@ class PatternSearch(Search):
         self.games_with_hits = self.tally.games_with_hits.total()
 
     def diagram(self) -> Diagram:
-        return replace(self._summary().diagram(), title=self.headline())
+        return replace(self.summary().diagram(), title=self.headline())
 
     def summary_lines(self) -> list[str]:
-        return [self.headline(), *self._summary().lines()]
+        return [self.headline(), *self.summary().lines()]
 
     def printed_columns(self) -> list[str]:
         unprinted = ("symmetry", "next_row", "next_column", "next_color")
         return [name for name in super().printed_columns() if name not in unprinted]
 
     def facts(self) -> dict[str, Any]:
-        summary = self._summary()
-        return super().facts() | {"continuations": summary.continuations, "years": summary.years}
+        summary, names = self.summary(), ("continuations", "no_continuation", "years", "periods")
+        return super().facts() | {name: getattr(summary, name) for name in names}
 
     def notes(self) -> list[str]:
         notes = super().notes()
@@ -168,7 +202,8 @@ class PatternSearch(Search):
             notes.append(f"Not searched: {games} with captures or on a hexagonal grid.")
         return notes
 
-    def _summary(self) -> Summary:
+    def summary(self) -> Summary:
+        """Of the games searched so far."""
         return Summary(self.query.pattern, self.query.fixed_color, self.tally)
 
     def _run(self, tasks: Iterator[Task]) -> Generator[Found, None, None]:

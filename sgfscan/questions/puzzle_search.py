@@ -1,7 +1,7 @@
 """Searching reports for puzzles, a few games at a time, in an order that a seed fixes."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -37,7 +37,7 @@ PUZZLES = schema(
     (TEXT, "motif level"),
 )
 
-_GAMES_IN_A_TASK = 8
+GAMES_IN_A_TASK = 8
 # For fewer puzzles or games than this, threads are done before processes would have started.
 _WORTH_PROCESSES = 500
 # A position is calm only if no ko is taken within so many moves of it.
@@ -78,30 +78,39 @@ class PuzzleSearch(Search):
 
     schema = PUZZLES
 
-    def __init__(self, corpus: Corpus, choice: Choice, where: Where) -> None:
+    def __init__(self, corpus: Corpus, choice: Choice, where: Where, first_task: int = 0) -> None:
         super().__init__(corpus)
         self.choice, self._where = choice, where
         self.title = "Missed chances" if choice.missed else "Go puzzles"
-        self.game_count, self._games = shuffled_games(corpus, choice.seed, _GAMES_IN_A_TASK)
+        self.games_searched = first_task * GAMES_IN_A_TASK
+        self.game_count, self._games = shuffled_games(
+            corpus, choice.seed, GAMES_IN_A_TASK, self.games_searched
+        )
         self._limit: int | None = None
 
     def batches(self, limit: int | None) -> Iterator[pa.RecordBatch]:
         self._limit = limit
         if limit == 0:
             return
-        tasks = (_Task(games, self.choice, self.corpus.filters.players) for games in self._games)
         is_long = min(self.game_count, limit or self.game_count) >= _WORTH_PROCESSES
-        results = map_in_order(_search, tasks, self._where, {}, load_kernels if is_long else None)
-        with closing(results):
-            for game_count, rows in results:
+        with closing(self.by_task(in_processes=is_long)) as results:
+            for rows in results:
                 rows = rows[: None if limit is None else limit - self.hit_count]
-                self.games_searched += game_count
                 self.hit_count += len(rows)
                 self.games_with_hits += len({(r["report"], r["source"], r["game"]) for r in rows})
                 if rows:
                     yield pa.RecordBatch.from_pylist(rows, PUZZLES)
                 if self.hit_count == limit:
                     return
+
+    def by_task(self, in_processes: bool = False) -> Generator[list[Row], None, None]:
+        """The puzzles of each few games, which may be none."""
+        tasks = (_Task(games, self.choice, self.corpus.filters.players) for games in self._games)
+        prepare = _load_kernel if in_processes else None
+        with closing(map_in_order(_search, tasks, self._where, {}, prepare)) as results:
+            for game_count, rows in results:
+                self.games_searched += game_count
+                yield rows
 
     def headline(self) -> str:
         searched = f"{self.games_searched:,} of " * (self.games_searched < self.game_count)
@@ -140,8 +149,7 @@ class _Task(NamedTuple):
     players: Sequence[str]
 
 
-def load_kernels() -> None:
-    """Compile or load them now, so that a worker's first task is as quick as the rest."""
+def _load_kernel() -> None:
     decided_fights(np.zeros((1, 1, 1), np.int8), np.zeros((0, 3), int))
 
 

@@ -53,6 +53,7 @@ class Report:
         self.name = self.store.name
         with self._reading(layout.MANIFEST):
             manifest = read_manifest(self.store)
+            self._written_at = manifest and self.store.modified(layout.MANIFEST)
         if manifest is None:
             raise ReportError(
                 f"{self.name} is not a report: it has no {layout.MANIFEST}. "
@@ -87,8 +88,11 @@ class Report:
     def has_changed(self) -> bool:
         """Whether a scan has run in the report, or is running, since it was opened."""
         try:
-            return read_manifest(self.store) != self.manifest
-        except (OSError, ReportError):
+            is_same = self.store.modified(layout.MANIFEST) == self._written_at
+            return not is_same or read_manifest(self.store) != self.manifest
+        except (FileNotFoundError, ReportError):
+            return True
+        except OSError:
             return False
 
     def interrupted(self) -> ReportError:

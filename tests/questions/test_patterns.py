@@ -348,3 +348,24 @@ def test_threads_pools_and_dask_find_the_same_hits_in_the_same_order():
     options = {"n_workers": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with distributed.LocalCluster(processes=False, protocol="tcp://", **options) as cluster:
         assert search(scheduler=cluster.scheduler_address) == (hits, summary)
+
+
+def test_a_win_share_has_an_interval_and_many_years_are_grouped():
+    games = "".join(f"(;DT[{year}]RE[B+R];B[pd])" for year in range(1953, 2018))
+    scan(write("a.sgf", games + "(;RE[B+R];B[qd])(;SZ[19])"), out="out")
+    facts = sgfscan.find("out", moves="pass", limit=0).attrs
+    # Wilson's lower bound for n wins in n is n / (n + 1.96 squared).
+    bounds = [
+        move[f"win_share_{end}"] for move in facts["continuations"] for end in ("low", "high")
+    ]
+    assert bounds == pytest.approx([65 / 68.8415, 1, 1 / 4.8415, 1], abs=1e-4)
+    assert (facts["no_continuation"], len(facts["years"])) == (1, 66)
+    periods = [(row["period"], row["games"]) for row in facts["periods"]]
+    assert periods[:2] + periods[-2:] == [
+        ("1953-1954", 2),
+        ("1955-1959", 5),
+        ("2015-2017", 3),
+        ("unknown", 2),
+    ]
+    printed = run("find", "out", "--moves", "pass").stdout
+    assert "100.0% (21-100%)" in printed and "\nnone " in printed and "\n1955-1959 " in printed

@@ -1,5 +1,5 @@
 // Stones and marks on a board that svg.py drew. No script here knows a rule of the game, and none
-// parses markup but those boards. A point is one number, row x width + column.
+// parses text from a record as markup. A point is one number, row x width + column.
 "use strict";
 const DATA = JSON.parse(document.getElementById("viewer-data").textContent);
 const STYLE = DATA.style;

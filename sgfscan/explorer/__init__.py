@@ -1,0 +1,1 @@
+"""The explorer: reports served to the user's own browser."""

@@ -1,0 +1,92 @@
+"""What a request says of the board and the filters: the state in the page's address."""
+
+import re
+from collections.abc import Mapping
+from string import ascii_letters
+
+import numpy as np
+
+from sgfscan.drawing.diagram import Area
+from sgfscan.errors import InputError
+from sgfscan.games.limits import MAX_BOARD_SIDE
+from sgfscan.games.pattern import Pattern
+from sgfscan.games.steps import BLACK, EMPTY, WHITE
+from sgfscan.go.plain import play
+from sgfscan.liberties import Cell
+
+Arguments = Mapping[str, str]
+
+FILTERS = ("player", "rank", "years", "size", "handicap")
+_MOST_STEPS = 500
+_LONGEST_FILTER = 200
+# A step is a letter and a point as SGF writes it, or `--` for a pass. B and W play a move, and P
+# one for whoever's turn it is. The small letters place a stone, or make a point empty.
+_STEP = re.compile(r"([PBW](?:[a-zA-Z]{2}|--)|[bwe][a-zA-Z]{2})")
+_COLORS = {"B": BLACK, "W": WHITE, "b": BLACK, "w": WHITE, "e": EMPTY}
+
+
+def filters_of(arguments: Arguments) -> dict[str, str]:
+    given = {name: arguments[name].strip() for name in FILTERS if arguments.get(name, "").strip()}
+    if any(len(text) > _LONGEST_FILTER for text in given.values()):
+        raise InputError(f"a filter may have at most {_LONGEST_FILTER} characters")
+    return given
+
+
+def number_of(arguments: Arguments, name: str) -> int:
+    """0 if it is not given."""
+    if not re.fullmatch(r"[0-9]{1,9}", text := arguments.get(name) or "0"):
+        raise InputError(f"{name} is not a whole number")
+    return int(text)
+
+
+class BoardState:
+    """The board after a request's `steps`, and the `area` of it that is searched."""
+
+    def __init__(self, arguments: Arguments, size: tuple[int, int]) -> None:
+        if not all(1 <= side <= MAX_BOARD_SIDE for side in size):
+            raise InputError(f"a board has from 1 to {MAX_BOARD_SIDE} lines")
+        self.matrix, self.to_move = np.zeros(size, np.int8), BLACK
+        self.last_move: Cell | None = None
+        self.fixed_color = bool(arguments.get("fixed"))
+        written = arguments.get("steps", "")
+        steps = _STEP.findall(written)
+        if "".join(steps) != written or len(steps) > _MOST_STEPS:
+            raise InputError(f"the address does not hold a list of at most {_MOST_STEPS} moves")
+        # Without those that changed nothing, such as a move on a stone.
+        self.steps = "".join(filter(self._carry_out, steps))
+
+        self.area = Area(*map(range, size))
+        if corners := arguments.get("area"):
+            if not re.fullmatch("[a-zA-Z]{4}", corners):
+                raise InputError("the area in the address is not two points")
+            lines = zip(self._cell(corners[:2]), self._cell(corners[2:]), strict=True)
+            self.area = Area(*(range(min(ends), max(ends) + 1) for ends in lines))
+        self.pattern = Pattern.of_board(self.matrix, *self.area)
+
+    @property
+    def is_everywhere(self) -> bool:
+        """An empty area that is in no corner lies all over every board."""
+        edges = self.pattern.edges
+        is_in_corner = edges & {"top", "bottom"} and edges & {"left", "right"}
+        return not is_in_corner and not self.matrix[np.ix_(*self.area)].any()
+
+    def _carry_out(self, step: str) -> bool:
+        color = _COLORS.get(step[0], self.to_move)
+        cell = None if step[1:] == "--" else self._cell(step[1:])
+        if cell and step[0].islower():
+            is_new = bool(self.matrix[cell] != color)
+            self.matrix[cell], self.last_move = color, None
+            return is_new
+        if cell and self.matrix[cell]:
+            return False
+        if cell:
+            self.matrix = np.array(play(self.matrix.tolist(), cell, color), np.int8)
+        self.to_move, self.last_move = BLACK + WHITE - color, cell
+        return True
+
+    def _cell(self, letters: str) -> Cell:
+        column, row = map(ascii_letters.index, letters)
+        height, width = self.matrix.shape
+        if row >= height or column >= width:
+            raise InputError(f"the address names a point off the {width}x{height} board")
+        return row, column
