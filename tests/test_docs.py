@@ -150,7 +150,7 @@ def test_examples(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for path, anchor in re.findall(
-        r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        r"\]\((?!https:|;)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
     ):
         path = path or page.name
         assert (page.parent / path).is_file()

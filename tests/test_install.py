@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.explorer import exploring
 from tests.support.shared import DATA, ROOT
 
 
@@ -46,5 +47,7 @@ def test_scans_from_a_read_only_install(origin, tmp_path):
     )
     assert "hits" in found.stdout + found.stderr
     call("site/bin/sgfscan", "show", DATA / "composed/ko.sgf", "--html", "ko.html", env=environment)
+    with exploring("out", env=environment) as explorer:
+        assert "setUpPuzzle" in explorer.get("").data.decode()
     for name in ("sheet.html", "ko.html"):
         assert "<script" in Path(name).read_text(encoding="utf-8")

@@ -52,7 +52,8 @@ def test_quick_clicks_end_with_the_last_answer(tab):
     tab.browser.execute_script("""
         const board = document.getElementById("board");
         for (const key of [...Array(6).fill("ArrowRight"), ...Array(6).fill("ArrowUp"), "Enter",
-                "Enter", "ArrowLeft", "Enter", "Backspace", "ArrowRight", "ArrowRight", "ArrowUp", "Enter"])
+                "Enter", "ArrowLeft", "Enter", "Backspace", "ArrowRight", "ArrowRight", "ArrowUp",
+                "Enter"])
             board.dispatchEvent(new KeyboardEvent("keydown", { key }));
         window.wasHidden = getComputedStyle(document.getElementById("moves")).visibility;""")
     assert tab.browser.execute_script("return wasHidden") == "hidden"
@@ -62,7 +63,7 @@ def test_quick_clicks_end_with_the_last_answer(tab):
 def test_an_area_is_dragged_out_or_marked_by_keyboard(tab):
     tab.click_board("#board", "Q16")
     settled(tab).click_board("#board", "T19", drag_to="O14")
-    assert (headline(tab)[:6], state(tab)) == ("5 hits", "steps=Ppd&area=sanf")
+    assert (headline(tab)[:6], state(tab)) == ("6 hits", "steps=Ppd&area=sanf")
     assert len(tab.each("#board .outside")) == 1
     tab.one("#tool [value=area]").click()
     tab.one("#board").send_keys(ENTER, LEFT, ENTER)

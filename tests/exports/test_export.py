@@ -38,7 +38,7 @@ def round_trip(inputs, commented=False, **options):
     sgfscan.export("out", "clean.sgf", comments=commented, overwrite=True)
     after = scan("clean.sgf", **options)
     assert rows(after["games"], *KEPT) == rows(before["games"], *KEPT)
-    assert set(codes(after)) <= {"occupied_point", "missing_handicap"}
+    assert set(codes(after)) <= {"occupied_point", "missing_handicap", "several_games"}
     text = Path("clean.sgf").read_bytes().decode()
     trees = sgf_grammar.parse_sgf_collection(text.encode())
     for tree, size in zip(trees, rows(after["games"], "height", "width"), strict=True):

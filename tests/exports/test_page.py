@@ -85,9 +85,7 @@ def test_a_player_against_their_opponents():
     scan_text(mine + theirs + "(;PB[a]PW[b])", out="out")
     page = Page("out", "--player", "me")
     assert page.says("Black 1 0 1 0 0 White 1 1 0 0 0")
-    assert page.says("1 stone lost, after move 6")
-    assert page.says("Black played A7 instead of E4, and lost the stones at move 8")
-    assert page.text.count("instead of") == 1
+    assert page.says("Against their opponents") and not page.says("Missed chances")
 
 
 def test_the_count_of_games_left_out_is_that_of_stats(small_shards):

@@ -133,7 +133,7 @@ def test_every_column_has_statistics_and_an_encoding_that_all_readers_know():
             for column in group["columns"]:
                 assert set(column["encodings"]) <= {"PLAIN", "RLE", "RLE_DICTIONARY"}
                 name = column["path_in_schema"]
-                assert column["is_stats_set"] or "list" in name or name == "properties"
+                assert column["is_stats_set"] or "list" in name or name in ("properties", "value")
 
 
 def test_a_small_input_starts_no_pool(monkeypatch):

@@ -97,6 +97,8 @@ def positions(root, height, width, variations):
             before = line[-1] if line else {"node": None, "move_number": 0}
             position |= {"node": number, "parent_node": before["node"], "jumps": counter[1]}
             position["move_number"] = before["move_number"] + len(node.moves)
+            position["turns"] = [None] * bool(node.setup) + [color for color, _ in node.moves]
+            position["irregular"] = _irregular(position, line)
             found.append(position)
             line = [*line, position]
         if not node.children:
@@ -107,6 +109,20 @@ def positions(root, height, width, variations):
 
     visit(root, [[0] * width for _ in range(height)], [])
     return found, lines
+
+
+def _irregular(position, line):
+    """For records without `PL`. In `turns`, setup is None."""
+    if line and line[-1]["ko_capture"] and position["ko_capture"] and len(position["turns"]) == 1:
+        taker = line[-1]["row"], line[-1]["column"], line[-1]["color"]
+        if position["lifted"] == [taker]:
+            return "ko_retake"
+    if position["kind"] == "move" and not position["board"][position["row"]][position["column"]]:
+        return "suicide"
+    turns = [turn for earlier in [*line, position] for turn in earlier["turns"]]
+    own = range(max(len(turns) - len(position["turns"]), 1), len(turns))
+    is_repeated = any(turns[n] and turns[n] == turns[n - 1] and 2 in turns[:n] for n in own)
+    return "out_of_turn" if is_repeated else None
 
 
 def _carry_out(node, board):

@@ -110,6 +110,8 @@
     }
     one("#undo").disabled = one("#clear").disabled = !now.steps;
     one("#whole").disabled = !now.area;
+    const filterCount = every("#filters [name]").filter(({ value }) => value).length;
+    one("#show-filters").textContent = filterCount ? `Filters (${filterCount})` : "Filters";
   }
 
   function fill(table, rows) {
@@ -239,7 +241,7 @@
     Object.assign(one("#download"), { href: `games.sgf?${query(state())}`, hidden: !count });
     showNotes(notes);
     fill("#games", games.map(({ move, date, black, white, result, event }) => [
-      button(`Move ${move}`), ...[date, black, white, result, event].map((text) => html("bdi", text ?? "")),
+      Object.assign(button(move), { ariaLabel: `Open the game at move ${move}` }), ...[date, black, white, result, event].map((text) => html("bdi", text ?? "")),
     ]));
     every("#games tbody tr").forEach((row, index) => (row.onclick = () => showGame(games[index].id)));
     for (const heading of every("[data-sort]")) {
@@ -311,6 +313,7 @@
 
   // The filters, and the fields that are part of the state.
 
+  one("#show-filters").onclick = ({ target }) => (target.ariaExpanded = target.ariaExpanded === "false");
   one("#filters").addEventListener("submit", (event) => {
     event.preventDefault();
     const given = Object.fromEntries(new FormData(event.target));
