@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from sgfscan.formats.sgf_grammar import Node, match_plain_game, parse_in_bulk, p
 from sgfscan.formats.sgf_nodes import BOARD_PROPERTIES, TreeBuilder, line_steps
 from sgfscan.formats.sgf_repair import mend
 from sgfscan.formats.sgf_syntax import StrictWalker
+from sgfscan.games.limits import MAX_GAME_ANNOTATIONS
 from sgfscan.games.options import ALL_ANNOTATIONS, Options
 from sgfscan.games.problems import Problem, UnusableRecord, add_capped, excerpt
 from sgfscan.games.record import Record, Tree
@@ -45,7 +46,10 @@ class _Game(NamedTuple):
 def read_sgf(piece: Piece, options: Options, all_branches: bool) -> Record:
     decoded = decode_game(piece.content, piece.marked_encoding, options.encoding)
     tail = _plain_tail(piece, decoded)
-    game = _read_plain(decoded.utf8, tail, options) if tail and not options.annotations else None
+    is_annotated = options.annotations and (
+        sgf_grammar.has_remarks(decoded.utf8[-tail:]) or {"B", "W"} & set(options.annotations)
+    )
+    game = _read_plain(decoded.utf8, tail, options) if tail and not is_annotated else None
     if game is None:
         is_sound = bool(tail) or (decoded.same_syntax and not piece.needs_mending)
         game = _read_any(decoded.utf8, is_sound, options, all_branches)
@@ -58,7 +62,7 @@ def read_sgf(piece: Piece, options: Options, all_branches: bool) -> Record:
     record.rules, record.overridden = kind.rules, kind.overridden
     record.to_move = _sides_to_move(game.nodes)
     if options.annotations:
-        record.annotations = list(_annotations(game.nodes, options.annotations))
+        record.annotations = _annotations(game.nodes, options.annotations)
     if kind.rules is None and (info.handicap or 0) >= 2 and not _has_handicap_stones(tree):
         message = f"HA is {info.handicap}, but the record has no stones for it; none were added"
         problems.append(Problem("missing_handicap", message))
@@ -131,13 +135,20 @@ def _sides_to_move(nodes: list[Node]) -> dict[int, int]:
     }
 
 
-def _annotations(nodes: list[Node], wanted: tuple[str, ...]) -> Iterator[tuple[int, str, str]]:
+def _annotations(nodes: list[Node], wanted: tuple[str, ...]) -> list[tuple[int, str, str]]:
     """`all` leaves out what other tables hold: the board and the game info."""
-    takes_all = wanted == ALL_ANNOTATIONS
-    for number, node in enumerate(nodes):
-        for name, values in node.items():
-            if name not in _IN_OTHER_TABLES if takes_all else name in wanted:
-                yield from ((number, name, sgf_grammar.text(value)) for value in values)
+    every = (
+        (number, name, sgf_grammar.text(value))
+        for number, node in enumerate(nodes)
+        for name, values in node.items()
+        if (name not in _IN_OTHER_TABLES if wanted == ALL_ANNOTATIONS else name in wanted)
+        for value in values
+    )
+    found = list(islice(every, MAX_GAME_ANNOTATIONS + 1))
+    if len(found) > MAX_GAME_ANNOTATIONS:
+        message = f"the game has over {MAX_GAME_ANNOTATIONS:,} values for --annotations; skipped"
+        raise UnusableRecord("too_large", message)
+    return found
 
 
 def _has_handicap_stones(tree: Tree) -> bool:

@@ -152,11 +152,12 @@ def match_plain_game(data: bytes, start: int) -> PlainGame | None:
 
 
 def _unclosed_trees(tail: bytes) -> int:
-    syntax = _VALUE.sub(b"", tail) if _has_remarks(tail) else tail
+    syntax = _VALUE.sub(b"", tail) if has_remarks(tail) else tail
     return 1 + syntax.count(b"(") - syntax.count(b")")
 
 
-def _has_remarks(tail: bytes) -> bool:
+def has_remarks(tail: bytes) -> bool:
+    """Whether a plain game's tail holds any property but its moves."""
     return bool(tail.translate(None, _ALL_BUT_REMARKS))
 
 

@@ -8,6 +8,7 @@ MAX_GAME_NODES = 1_000_000
 MAX_GAME_STEPS = 4_000_000
 # The parser keeps a few hundred bytes for each value, and for each escape within one.
 MAX_GAME_VALUES = 2_000_000
+MAX_GAME_ANNOTATIONS = 500_000
 # Faults and variations in one damaged game, each of which takes a closer look.
 MAX_MENDING_STEPS = 300_000
 # Values of game info and other root properties that are kept for one game.

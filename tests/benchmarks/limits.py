@@ -19,6 +19,13 @@ MOST_MEGABYTES, MOST_SECONDS = 1000, 60
 CHINESE = "黑方选手在这里下了一步好棋，白方无法应对。".encode("gbk")
 # The start, the part to repeat, how often, the end, and the scan's options.
 GAMES = {
+    "1.9 million annotations": (b"(;", b";C[a]TR[aa]", 950_000, b")", "--annotations", "all"),
+    "the most annotations that are read": (
+        b"(;", b";C[a]XX[aa]", 500_000, b")", "--annotations", "C",
+    ),
+    "14 MiB of annotations in one value, as CSV": (
+        b"(;C[", b'"\x01' * MIB, 7, b"])", "--annotations", "all", "--format", "csv",
+    ),
     "1 GB comment in a gz": (b"(;C[", b"x" * MIB, 1024, b"])"),
     "1 GB with no game": (b"", b"x" * MIB, 1024, b""),
     "3 million nodes": (b"(", b";B[]" * 1000, 3000, b")"),

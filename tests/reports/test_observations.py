@@ -190,3 +190,9 @@ def test_a_book_of_problems_points_to_variations(text, message):
         tables = scan("a.sgf")
         assert codes(tables) == ["several_games"]
         assert f"holds {message} problems" in tables["problems"]["message"][0]
+
+
+def test_too_many_annotations_cost_only_their_game(monkeypatch):
+    monkeypatch.setattr("sgfscan.formats.sgf.MAX_GAME_ANNOTATIONS", 2)
+    tables = scan_text("(;C[a];C[b];C[c])(;C[d];B[aa]C[e])", annotations="C")
+    assert (codes(tables), rows(tables["annotations"], "value")) == (["too_large"], ["d", "e"])
