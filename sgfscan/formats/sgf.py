@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -137,18 +137,20 @@ def _sides_to_move(nodes: list[Node]) -> dict[int, int]:
 
 def _annotations(nodes: list[Node], wanted: tuple[str, ...]) -> list[tuple[int, str, str]]:
     """`all` leaves out what other tables hold: the board and the game info."""
-    every = (
-        (number, name, sgf_grammar.text(value))
-        for number, node in enumerate(nodes)
-        for name, values in node.items()
-        if (name not in _IN_OTHER_TABLES if wanted == ALL_ANNOTATIONS else name in wanted)
-        for value in values
-    )
-    found = list(islice(every, MAX_GAME_ANNOTATIONS + 1))
-    if len(found) > MAX_GAME_ANNOTATIONS:
+
+    def is_wanted(name: str) -> bool:
+        return name not in _IN_OTHER_TABLES if wanted == ALL_ANNOTATIONS else name in wanted
+
+    count = sum(len(node[name]) for node in nodes for name in filter(is_wanted, node))
+    if count > MAX_GAME_ANNOTATIONS:
         message = f"the game has over {MAX_GAME_ANNOTATIONS:,} values for --annotations; skipped"
         raise UnusableRecord("too_large", message)
-    return found
+    return [
+        (number, name, sgf_grammar.text(value))
+        for number, node in enumerate(nodes)
+        for name in filter(is_wanted, node)
+        for value in node[name]
+    ]
 
 
 def _has_handicap_stones(tree: Tree) -> bool:
