@@ -39,7 +39,7 @@ from sgfscan.sources.inputs import MissingInput, PathText
 
 if TYPE_CHECKING:
     from sgfscan.positions import Position
-    from sgfscan.questions.puzzle_search import Choice
+    from sgfscan.questions.game_puzzles import Choice
 
 _KINDS = ("event", "atari", "pattern", "position", "moves", "sql", "irregular")
 _ON_BOARDS = ("pattern", "position", "moves")
@@ -162,7 +162,7 @@ def puzzles(
     With `path`, they are also written there, as `-o` would. The search stops at `limit`, which
     for a sheet is 12 unless given. The frame's `attrs` hold the counts and the notes.
     """
-    from sgfscan.questions.puzzle_search import Choice
+    from sgfscan.questions.game_puzzles import Choice
 
     reports, where = open_reports(out, allow_unfinished), Where(jobs, executor, scheduler)
     choice = Choice(kind, motif, level, bool(missed), seed, per_game)

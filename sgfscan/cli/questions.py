@@ -267,7 +267,7 @@ def puzzles(
       sgfscan puzzles out --player NAME --missed -o mine.html
     """
     from sgfscan.questions.corpus import open_reports
-    from sgfscan.questions.puzzle_search import Choice
+    from sgfscan.questions.game_puzzles import Choice
     from sgfscan.reports.filters import Filters
     from sgfscan.scanning.executors import Where
     from sgfscan.search import open_puzzles, puzzle_file

@@ -22,10 +22,11 @@ from sgfscan.games.text import visible
 from sgfscan.positions import Position
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
+from sgfscan.questions.game_puzzles import Choice
 from sgfscan.questions.hits import Picks, store_rows
 from sgfscan.questions.matches import Query
 from sgfscan.questions.pattern_search import PatternSearch, win_share_text
-from sgfscan.questions.puzzle_search import GAMES_IN_A_TASK, PUZZLES, Choice, PuzzleSearch
+from sgfscan.questions.puzzle_search import GAMES_IN_A_TASK, PUZZLES, PuzzleSearch
 from sgfscan.reports.filters import storable
 from sgfscan.reports.line import Line
 from sgfscan.reports.lookup import kept_record

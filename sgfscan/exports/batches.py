@@ -20,6 +20,7 @@ from sgfscan.exports.examples import (
     narrowed,
     shuffled,
 )
+from sgfscan.games.options import whole_number
 from sgfscan.games.record import Array
 from sgfscan.go.planes import Plane, parse_planes
 from sgfscan.questions.corpus import Corpus, open_reports
@@ -153,12 +154,6 @@ def _blocks(games: pa.Table, most_bytes: int) -> Iterator[pa.Table]:
         end = max(first + 1, int(min(fitting, np.searchsorted(ends, done + even_share) + 1)))
         yield games.slice(first, end - first)
         first, done = end, int(ends[end - 1])
-
-
-def whole_number(value: Any, name: str, least: int) -> int:
-    if not hasattr(value, "__index__") or operator.index(value) < least:
-        raise InputError(f"{name}: expected a whole number from {least} up, got {value!r}")
-    return operator.index(value)
 
 
 def checked_seed(seed: Any, name: str) -> int | None:

@@ -33,10 +33,11 @@ from sgfscan.games.points import point_label
 from sgfscan.games.text import counted
 from sgfscan.questions import places
 from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.game_puzzles import Choice
 from sgfscan.questions.go_figures import go_figures
 from sgfscan.questions.inarow_figures import ENDINGS, has_searches, inarow_figures
 from sgfscan.questions.keys import Key, named
-from sgfscan.questions.puzzle_search import Choice, PuzzleSearch
+from sgfscan.questions.puzzle_search import PuzzleSearch
 from sgfscan.questions.totals import Against
 from sgfscan.reports.filters import storable
 from sgfscan.reports.line import Line

@@ -1,6 +1,7 @@
 """The options that decide a report's rows, checked and put in one spelling."""
 
 import codecs
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
@@ -117,6 +118,13 @@ def make_options(
         dialect=make_dialect(cells, channels, field),
         annotations=() if annotations is None else _property_names(annotations),
     )
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    """A caller's argument. Raises `InputError` unless it is such a number."""
+    if not hasattr(value, "__index__") or operator.index(value) < least:
+        raise InputError(f"{name}: expected a whole number from {least} up, got {value!r}")
+    return operator.index(value)
 
 
 def parse_selection(at: str | int | Iterable[int]) -> Selection:

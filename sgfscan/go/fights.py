@@ -119,6 +119,17 @@ def decided_fights(boards: Array, moves: Array, with_saves: bool = True) -> list
     return [(index, (row, column)) for index, row, column in found[:count].tolist()]
 
 
+def load_kernels() -> None:
+    """Compile or load them now, so that workers need not each do so, and the user is told."""
+    fight = Fight(np.array([[WHITE, EMPTY]], np.int8), (0, 0), BLACK)
+    decided_fights(fight.board[None], np.zeros((0, 3), int))
+    fight.read()
+    fight.moves_to_try()
+    fight.judge([])
+    fight.line_from((0, 1))
+    fight.after((0, 1))
+
+
 def _cells(points: list[list[int]]) -> list[Cell]:
     return [(row, column) for row, column in points]
 

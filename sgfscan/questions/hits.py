@@ -12,6 +12,7 @@ import pyarrow as pa
 from sgfscan.drawing.diagram import Diagram
 from sgfscan.errors import InputError
 from sgfscan.games.events import EVENT_KINDS
+from sgfscan.games.options import whole_number
 from sgfscan.games.text import counted, flag_of
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.query import ask
@@ -38,7 +39,7 @@ class Picks:
     def __post_init__(self) -> None:
         for name, least in (("shuffle", 0), ("per_game", 1)):
             if getattr(self, name) is not None:
-                require_whole(getattr(self, name), least, flag_of(name))
+                whole_number(getattr(self, name), flag_of(name), least)
         if self.side not in (None, "player", "opponent"):
             raise InputError(f"--side: {self.side!r} is not player or opponent")
 
@@ -48,11 +49,6 @@ class Picks:
         black, white = ("black", "white") if self.side == "player" else ("white", "black")
         name = f"CASE {color} WHEN 1 THEN {black}_player WHEN 2 THEN {white}_player END"
         return f"{name} IN ({names})"
-
-
-def require_whole(given: object, least: int, flag: str) -> None:
-    if not isinstance(given, int | np.integer) or given < least:
-        raise InputError(f"{flag}: {given!r} is not a whole number from {least}")
 
 
 class Search(ABC):
@@ -76,7 +72,7 @@ class Search(ABC):
 
     def _shuffled(self, limit: int | None) -> Iterator[pa.RecordBatch]:
         store_rows(self.corpus, _SHUFFLED, self.schema, self.batches(None))
-        order = f"md5(concat({self._shuffle}, ' ', rowid))"
+        order = f"md5(concat({self._shuffle:d}, ' ', rowid))"
         count = self.hit_count if limit is None else min(limit, self.hit_count)
         rows = self.corpus.database.stream(f"FROM {_SHUFFLED} ORDER BY {order} LIMIT {count}")
         yield from (batch.cast(self.schema) for batch in rows)
@@ -139,7 +135,7 @@ class SqlSearch(Search):
             select += f" AND {picks.color_is_wanted('color', corpus.filters.players)}"
         if picks.per_game:
             game = "PARTITION BY games.report, games.source, games.game"
-            select += f" QUALIFY row_number() OVER ({game} ORDER BY {order}) <= {picks.per_game}"
+            select += f" QUALIFY row_number() OVER ({game} ORDER BY {order}) <= {picks.per_game:d}"
         self.title, self._flag, self._typed = title, flag, typed
         self._select = f"{select} ORDER BY {order}"
         self.rows_left_out = 0
