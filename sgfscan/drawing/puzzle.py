@@ -37,7 +37,8 @@ class ShownPuzzle:
         self.task = f"{self._side} to {row['kind']} the marked stones"
         # By the result of the player's last move.
         self.texts = {
-            "win": "Solved: the stones are " + ("safe." if self.fight.defends else "captured."),
+            "win": "Solved: the stones "
+            + ("are safe." if self.fight.defends else "cannot escape."),
             "fail": "Failed: the stones " + ("are lost." if self.fight.defends else "get away."),
             "ko": "Failed: that is only a ko.",
             "unknown": "Not solved: the reading cannot settle that move.",
@@ -53,7 +54,8 @@ class ShownPuzzle:
         moves = [*self._solutions, *fight.moves_to_try()[0]]
         verdicts = fight.judge(moves)
         replies = [verdict.reply for verdict in verdicts if verdict.reply]
-        diagram.crop([*self.stones, *moves, *replies, *self._main_line, *threat_line(fight)])
+        lines = [move for solution in self._solutions for move in fight.line_from(solution)]
+        diagram.crop([*self.stones, *moves, *replies, *lines, *threat_line(fight)])
         while area := diagram.cropped_to:
             shown = np.zeros_like(fight.board)
             shown[np.ix_(*area)] = fight.board[np.ix_(*area)]

@@ -52,14 +52,22 @@ class BoardState:
         steps = _STEP.findall(written)
         if "".join(steps) != written or len(steps) > _MOST_STEPS:
             raise InputError(f"the address does not hold a list of at most {_MOST_STEPS} moves")
+        corners = arguments.get("area", "")
+        if not re.fullmatch("(?:[a-zA-Z]{4})?", corners):
+            raise InputError("the area in the address is not two points")
+        points = [*(step[1:] for step in steps), corners[:2], corners[2:]]
+        # A filter can change the board's size under a position.
+        self.was_cleared = any(
+            row >= size[0] or column >= size[1] for row, column in filter(None, map(_cell, points))
+        )
+        if self.was_cleared:
+            steps, corners = [], ""
         # Without those that changed nothing, such as a move on a stone.
-        self.steps = "".join(filter(self._carry_out, steps))
+        self.steps, self.corners = "".join(filter(self._carry_out, steps)), corners
 
         self.area = Area(*map(range, size))
-        if corners := arguments.get("area"):
-            if not re.fullmatch("[a-zA-Z]{4}", corners):
-                raise InputError("the area in the address is not two points")
-            lines = zip(self._cell(corners[:2]), self._cell(corners[2:]), strict=True)
+        if (first := _cell(corners[:2])) and (last := _cell(corners[2:])):
+            lines = zip(first, last, strict=True)
             self.area = Area(*(range(min(ends), max(ends) + 1) for ends in lines))
         self.pattern = Pattern.of_board(self.matrix, *self.area)
 
@@ -71,22 +79,22 @@ class BoardState:
         return not is_in_corner and not self.matrix[np.ix_(*self.area)].any()
 
     def _carry_out(self, step: str) -> bool:
-        color = _COLORS.get(step[0], self.to_move)
-        cell = None if step[1:] == "--" else self._cell(step[1:])
+        """A ko may be taken back at once, since the threats may lie outside the area."""
+        color, cell = _COLORS.get(step[0], self.to_move), _cell(step[1:])
         if cell and step[0].islower():
             is_new = bool(self.matrix[cell] != color)
             self.matrix[cell], self.last_move = color, None
             return is_new
-        if cell and self.matrix[cell]:
-            return False
         if cell:
-            self.matrix = np.array(play(self.matrix.tolist(), cell, color), np.int8)
+            after = np.array(play(self.matrix.tolist(), cell, color), np.int8)
+            if self.matrix[cell] or not after[cell]:
+                return False
+            self.matrix = after
         self.to_move, self.last_move = BLACK + WHITE - color, cell
         return True
 
-    def _cell(self, letters: str) -> Cell:
-        column, row = map(ascii_letters.index, letters)
-        height, width = self.matrix.shape
-        if row >= height or column >= width:
-            raise InputError(f"the address names a point off the {width}x{height} board")
-        return row, column
+
+def _cell(letters: str) -> Cell | None:
+    if not letters.isalpha():
+        return None
+    return ascii_letters.index(letters[1]), ascii_letters.index(letters[0])

@@ -66,7 +66,8 @@ class Views:
         with self._archive.corpus(filters_of(arguments)) as corpus:
             state = _board_state(corpus, arguments)
             diagram = Diagram(state.matrix, last_move=state.last_move, title="The board")
-            answer = {"steps": state.steps, "toMove": COLOR_NAMES[state.to_move]}
+            answer: Answer = {"steps": state.steps, "corners": state.corners}
+            answer |= {"toMove": COLOR_NAMES[state.to_move]}
             answer |= self._continuations(corpus, state, diagram)
         area = [[lines[0], lines[-1]] for lines in state.area]
         return answer | {"board": board_data(diagram), "area": area}
@@ -206,7 +207,8 @@ def _board_state(corpus: Corpus, arguments: Arguments) -> BoardState:
 
 
 def _notes(search: PatternSearch, state: BoardState) -> list[str]:
-    notes = search.notes()
+    notes = ["The position did not fit this board, and was cleared."] * state.was_cleared
+    notes += search.notes()
     if not search.hit_count:
         ways = ["take a move back", "search a smaller area"] * bool(search.games_searched)
         ways += ["let the colours be swapped"] * (state.fixed_color and bool(ways))

@@ -54,7 +54,9 @@ _MOST_ARRAYS_OPEN = 64
 _BLOCK_CELLS, _BLOCK_BOARDS = 1 << 19, 4096
 _MOST_PLANES = 128
 _NAMED_AS_BOARDS = re.compile(r"board|position|state|stone", re.I)
-_NAMED_AS_LABELS = re.compile(r"mask|label|target|policy|legal|owner|territor|libert|move", re.I)
+_NAMED_AS_LABELS = re.compile(
+    r"mask|label|target|policy|legal|owner|territor|libert|move|^y[_.]", re.I
+)
 
 
 def stack_shape(shape: Shape, dtype: np.dtype[Any], dialect: Dialect) -> tuple[int, Shape]:

@@ -24,7 +24,7 @@ def _drawings_in(head: bytes) -> list[Drawing]:
     return [drawing for drawing in drawings(text.splitlines()) if len(drawing.rows) > 1]
 
 
-def _board(drawing: Drawing) -> StoredBoard | Problem:
+def _board(drawing: Drawing, options: Options) -> StoredBoard | Problem:
     try:
         matrix = drawing.matrix()
     except InputError as error:
@@ -38,13 +38,16 @@ def _board(drawing: Drawing) -> StoredBoard | Problem:
     height, width = len(matrix), len(matrix[0])
     may_be_cut = not drawing.heading if drawing.has_coordinates else abs(height - width) <= 2
     doubt = Problem("uncertain", f"this {width}x{height} diagram may have lost a line")
-    problems = (doubt,) if height != width and may_be_cut else ()
+    problems: tuple[Problem, ...] = (doubt,) if height != width and may_be_cut else ()
+    if drawing.heading and "I" in drawing.heading.column_names and options.rules is None:
+        message = "it has a column I, as five-in-a-row has; read as Go (--rules sets the rules)"
+        problems += (Problem("uncertain", message),)
     return StoredBoard(matrix, {"title": drawing.name} if drawing.name else {}, problems, True)
 
 
 def _cut(source: Source, options: Options) -> Iterator[Item]:
     found = drawings(DecodedLines(source, options.encoding))
-    return as_pieces(source, "diagram", (_board(d) for d in found if len(d.rows) > 1))
+    return as_pieces(source, "diagram", (_board(d, options) for d in found if len(d.rows) > 1))
 
 
 DIAGRAM = Format(

@@ -78,6 +78,12 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
 
     server, rules = _server(properties), first_value(properties, "RU")
     komi_writer = "fox" if _has_fox_komi(properties) else server
+
+    def komi(written: str) -> float | None:
+        # A program that saves a Fox game again may turn its 750 into 750.0.
+        whole = re.sub(r"(?<=[0-9]{2})\.0+$", "", written) if server == "fox" else written
+        return read_komi(whole, komi_writer, rules)
+
     date = typed("DT", read_date)
     players = typed("PB", spellings.read_name), typed("PW", spellings.read_name)
     black_player, white_player = _without_ratings(players, server)
@@ -91,7 +97,7 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
         event=_event(properties),
         server=server,
         rules=rules,
-        komi=typed("KM", lambda written: read_komi(written, komi_writer, rules)),
+        komi=typed("KM", komi),
         handicap=typed("HA", spellings.read_handicap),
         result=first_value(properties, "RE"),
         winner=typed("RE", spellings.read_winner),

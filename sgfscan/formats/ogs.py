@@ -140,7 +140,9 @@ def _handicap(data: Json, side: int) -> tuple[list[tuple[int, int]], int]:
     rules, is_import = _text(data.get("rules")).lower(), bool(data.get("ogs_import"))
     by_rules = rules in ("ing", "nz") or (rules == "chinese" and not is_import)
     is_free = data.get("free_handicap_placement")
-    if by_rules if is_free is None else is_free:
+    if is_free is None:
+        is_free = by_rules and not _object(data.get("initial_state")).get("black")
+    if is_free:
         return [], count
     if data.get("initial_state") is not None:
         return [], 0
@@ -178,8 +180,8 @@ def _info(data: Json, outer: Json) -> dict[str, str | None]:
         if isinstance(members, list) and any(map(_object, members)):
             team = list(map(_object, members))
         info[f"P{color}"] = " & ".join(_text(p.get("username") or p.get("name")) for p in team)
-        ranks = [_rank(player) or "" for player in team]
-        info[f"{color}R"] = " & ".join(ranks) if all(ranks) else None
+        ranks = list(map(_rank, team))
+        info[f"{color}R"] = " & ".join(rank or "?" for rank in ranks) if any(ranks) else None
     return info
 
 

@@ -232,7 +232,7 @@ def several_games(sequences: list[tuple[int, list[Node]]], main_line_nodes: int)
     if not games and not problems:
         return []
     held = f"{games + 1} games" if games >= problems else f"{problems + 1} problems or diagrams"
-    message = f"the tree holds {held} as variations; all but the first need --variations"
+    message = f"the tree holds {held} as variations; only --variations gives rows for them all"
     return [Problem("several_games", message)]
 
 

@@ -79,7 +79,7 @@ def read_rank(written: str) -> str | None:
     # This is the Judan title, where `10段` is a rank on Fox.
     text = with_digits(plain(written).replace("十段", " "))
     ranks = list(_RANK.finditer(text))
-    if len(ranks) > 1 or (ranks and _RANGE_OF_RANKS.match(text)):
+    if len(ranks) > 1 or "?" in text.split(" & ") or (ranks and _RANGE_OF_RANKS.match(text)):
         return None
     if not ranks and not _LIKE_A_RANK.match(text):
         return None
@@ -179,7 +179,7 @@ def read_komi(written: str, server: str | None, rules: str | None) -> float | No
         # Fox says `Japanese` of games under any rules. Quarters can only be stones, and 3.5 stones
         # is a usual komi, which 3.5 points is not.
         in_stones = komi <= 4 and (chinese or komi % 0.5 != 0 or komi == 3.5)
-    elif is_whole_number and komi > _BOARD_POINTS and server not in ("kgs", "ogs"):
+    elif komi.is_integer() and komi > _BOARD_POINTS and server not in ("kgs", "ogs"):
         # KGS and OGS let players choose any komi.
         raise Unreadable("more than a whole board, and nothing shows it to be Fox's hundredths")
 

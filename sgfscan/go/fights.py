@@ -99,7 +99,9 @@ class Fight(NamedTuple):
         """Best play, starting with a move that works."""
         reader = own_reader()
         _line_from(reader, *self._arguments(), move)
-        return _cells(points_of(reader["line"][: reader["line_length"]], self.board))
+        line = _cells(points_of(reader["line"][: reader["line_length"]], self.board))
+        # In the search, the loser may take a ko back as if it had played a threat first.
+        return line[:1] if line[1:] and line[1] == self.after(move).ko_point else line
 
     def _arguments(self) -> tuple[Array, Cell, int, Cell]:
         return as_bytes(self.board), self.stone, self.color, self.ko_point or _NOWHERE

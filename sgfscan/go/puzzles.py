@@ -12,7 +12,7 @@ from sgfscan.go.reading import ALLOWANCE
 from sgfscan.liberties import Cell
 
 MOST_SOLUTIONS = 2
-# Every empty point this close to the stones, or to either side's best line, is tried.
+# How many lines around the fight are tried. A diagram shows as many.
 _NEAR = 2
 # How many times the player may have to choose in one puzzle's tree, over all its lines.
 _MOST_CHOICES = 40
@@ -45,9 +45,9 @@ def as_puzzle(fight: Fight, played: Cell, was_missed: bool = False) -> Puzzle | 
         return None
 
     line = fight.line_from(solutions[0])
-    near = _around(fight, [*stones, *liberties, *line, *threat_line(fight)])
-    if was_missed and (played in solutions or played in _around(fight, [*stones, *solutions])):
+    if was_missed and played in _around(fight, [*stones, *solutions]):
         return None
+    near = _around(fight, [*stones, *natural, *solutions, *line, *threat_line(fight)])
     untried = sorted(near - {verdict.move for verdict in verdicts})
     verdicts += fight.judge(untried, MOST_SOLUTIONS + 1 - len(solutions))
     if not (solutions := _solutions(verdicts)):
@@ -79,13 +79,12 @@ def _solutions(verdicts: Sequence[Verdict]) -> list[Cell]:
     return wins if is_sure and len(wins) <= MOST_SOLUTIONS else []
 
 
-def _around(fight: Fight, cells: Sequence[Cell], reach: int = _NEAR) -> set[Cell]:
-    """The empty points within so many rows and columns of any of the cells."""
-    is_near = np.zeros(fight.board.shape, bool)
-    for row, column in cells:
-        top, left = max(row - reach, 0), max(column - reach, 0)
-        is_near[top : row + reach + 1, left : column + reach + 1] = True
-    return {(r, c) for r, c in np.argwhere(is_near & (fight.board == EMPTY)).tolist()}
+def _around(fight: Fight, cells: Sequence[Cell]) -> set[Cell]:
+    """The empty points of the rectangle that holds the cells, with a margin."""
+    top, left = np.maximum(np.min(cells, axis=0) - _NEAR, 0).tolist()
+    bottom, right = np.max(cells, axis=0) + _NEAR + 1
+    empty = np.argwhere(fight.board[top:bottom, left:right] == EMPTY).tolist()
+    return {(top + row, left + column) for row, column in empty}
 
 
 def _beside(fight: Fight, cells: Sequence[Cell], color: int) -> list[Cell]:
@@ -210,7 +209,8 @@ def _branches(
             sequel = fight.after(move).line_from(reply)[:_LONGEST_REFUTATION]
         elif result == "win":
             sequel = list(line if move == line[0] else fight.line_from(move))[1:]
-        if result == "win" and sequel and is_narrow:
+        # The player is never asked for a move that the diagram does not show.
+        if result == "win" and sequel and is_narrow and set(sequel) <= set(points):
             later = fight.after(move).after(sequel[0])
             must_answer = later.after(None).read().result != "fail"
             if must_answer and next(choices_left, None) is not None:

@@ -492,8 +492,8 @@ def _add_to_line(reader: Struct, cell: int, color: int) -> None:
 def _strongest_reply(reader: Struct, winner: int) -> tuple[int, int]:
     """The loser's natural move that is hardest to answer, and the answer; or two passes.
 
-    A beaten attacker goes on only while it has a sound atari. A beaten defender goes on until it
-    is lifted, with any move if it has no natural one.
+    A beaten attacker goes on only while it has a sound atari. A beaten defender goes on while it
+    has a legal move among those that the search tries.
     """
     board, loser, depth = reader.board, BLACK + WHITE - winner, reader.line_length
     changes, count = board.change_count, list_first_moves(reader, reader.target, loser)

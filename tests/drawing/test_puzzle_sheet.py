@@ -44,7 +44,7 @@ def test_a_click_plays_and_the_sheet_answers(page, on_phone):
         assert play(page, "B10") == "Click a point to play."
         assert play(page, "D10") == "Good. White answers at C10; go on."
         assert "D10" not in stones(page, "black")
-        assert play(page, "D10") == "Solved: the stones are captured."
+        assert play(page, "D10") == "Solved: the stones cannot escape."
         assert not {"C11", "D11", "C10"} & stones(page, "white")
 
 

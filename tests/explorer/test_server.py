@@ -66,6 +66,10 @@ def test_the_server_knows_the_rules(explorer):
     assert (answer["steps"], answer["toMove"]) == ("PbaPaaPab", "White")
     assert answer["board"]["picture"].count('r="11.3"') == 3  # Two stones, and the ring.
     assert answer["notes"][0].startswith("No game matches. To find some, take a move back")
+    assert explorer.ask("board", steps="bbababWaa")["steps"] == "bbabab"
+    smaller = explorer.ask("board", steps="Ppd", area="aadd", size=13)
+    assert (smaller["steps"], smaller["corners"]) == ("", "")
+    assert "The position did not fit this board, and was cleared." in smaller["notes"]
     assert "Put a stone" in explorer.ask("board", area="ddhh")["headline"]
 
 
@@ -93,11 +97,10 @@ def test_it_answers_only_its_own_address_on_loopback(explorer):
 @pytest.mark.parametrize(
     ("name", "fields"),
     [
-        ("board", {"steps": "Pzz"}),
         ("board", {"steps": "Paa?"}),
         ("board", {"steps": "P--" * 501}),
         ("board", {"steps": "P--" * 9000}),
-        ("board", {"area": "aaZZ"}),
+        ("board", {"area": "aaZ"}),
         ("board", {"size": "99"}),
         ("board", {"size": "0"}),
         ("board", {"years": "1; DROP TABLE games"}),

@@ -146,3 +146,14 @@ def test_a_diagram_without_four_edges_is_no_game():
     write("in/whole.txt", "$$ +-----+\n$$ | X O . |\n$$ | . X . |\n$$ | . . O |\n$$ +-----+\n")
     assert matrices("in") == [BOARD.tolist()]
     assert "only a pattern" in rows(scan("in/corner.txt")["problems"], "message")[0]
+
+
+def test_a_five_in_a_row_diagram_is_not_taken_for_go_in_silence():
+    write("a.txt", run("show", write("a.sgf", "(;GM[4]SZ[15];B[hh])")).stdout)
+    assert rows(scan("a.txt")["games"], "status") == ["suspect"]
+    assert rows(scan("a.txt", rules="renju")["games"], "game_type", "status") == [("inarow", "ok")]
+
+
+def test_one_board_and_its_y_are_not_two_sound_boards():
+    np.savez("a.npz", x=BOARD, y=(BOARD == 1) * 1)
+    assert rows(scan("a.npz")["games"], "status") == ["ok", "suspect"]

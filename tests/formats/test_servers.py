@@ -20,6 +20,11 @@ def test_fox_komi_needs_foxs_clock():
     ]
 
 
+def test_fox_komi_that_gained_a_decimal_point():
+    text = "(;KM[750.0]TC[3]TT[30])(;KM[375.00]TC[3]TT[30])(;KM[7.0]TC[3]TT[30])(;KM[750.0])"
+    assert info(text, "komi") == [7.5, 7.5, 7, None]
+
+
 def test_only_a_rating_is_taken_off_a_name():
     text = "(;PB[a(900)]PW[b (2100)])(;PB[Lee (1983)]PW[Cho])(;PB[a (1500)]PW[bot]PC[GoQuest])"
     text += "(;PB[bot (1)]PW[bot (2)])"
@@ -51,6 +56,16 @@ def ogs(**fields):
             "0,0 0,2",
         ),
         ({"handicap": 2, "width": 7}, "0,0 0,1", "0,2"),
+        (
+            {
+                "handicap": 2,
+                "rules": "chinese",
+                "initial_state": {"black": "ccgg"},
+                "initial_player": "white",
+            },
+            "0,1 2,2 6,6",
+            "0,0 0,2",
+        ),
         ({"handicap": 1}, "0,0 0,2", "0,1"),
     ],
 )
@@ -81,6 +96,19 @@ def test_playok_seats_that_swap_colours_and_a_game_that_is_cut():
         (19, "first", 2, 4, "ok"),
         (15, "second", 1, 2, "suspect"),
     ]
+
+
+def test_playok_games_need_no_particular_header_and_no_text_is_dropped_in_silence():
+    game = '[Black "{}"]\n[GameType "61,15"]\n\n1. h8 h9 {}\n'
+    text = game.format("a", "0-1") + game.format("b", "1-0") + game.format("c", "1-0 1. h8")
+    found = info("\ufeff" + text, "black_player", "winner", "status", name="a.txt")
+    assert found == [("a", 2, "ok"), ("b", 1, "ok"), ("c", 1, "suspect")]
+
+
+def test_a_team_with_one_known_rank_has_none():
+    text = ogs(rengo_teams={"black": [{"username": "a", "ranking": 20}, {"username": "b"}]})
+    ((rank, properties),) = info(text, "black_rank", "properties", name="a.json")
+    assert (rank, json.loads(properties)["BR"]) == (None, "10k & ?")
 
 
 def test_move_strings_are_told_from_other_lines_of_letters_and_digits():

@@ -7,8 +7,11 @@ from sgfmill import sgf, sgf_grammar, sgf_moves
 
 import sgfscan
 from sgfscan import InputError
+from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.games.events import MOTIFS
 from sgfscan.questions import puzzle_search
+from sgfscan.reports.lookup import kept_record
+from sgfscan.reports.report import Report
 from tests.support import motifs
 from tests.support.judged_reading import judge_puzzles
 from tests.support.scans import letters, rows, run, scan, scan_text
@@ -143,3 +146,24 @@ def test_sgf_has_the_right_lines_and_the_natural_failures():
     by_move = {child.get_raw("B"): set(endings(child)) for child in root}
     assert by_move.pop(b"ed") >= {True} and by_move == {b"ec": {False}, b"dd": {False}}
     assert not re.search("RIGHT", root.get("C"))
+
+
+def test_every_line_of_a_tree_is_legal_and_can_be_finished_in_its_diagram(sample):
+    out, found = sample
+
+    def walk(shown, position, branches):
+        assert any(b.result == "win" and shown.question.area.holds(b.move) for b in branches)
+        for branch in (b for b in branches if b.is_natural and b.result != "illegal"):
+            later = position
+            for move in [branch.move, *branch.sequel]:
+                assert move != later.ko_point
+                later = later.play(move)
+                assert later.go_board[move]
+            if branch.then:
+                walk(shown, later, branch.then)
+
+    for row in rows(found):
+        shown = ShownPuzzle(kept_record(Report(out), row["source"], row["game"]), row)
+        walk(shown, sgfscan.Position.from_board(shown.fight.board, row["color"]), shown.branches)
+        works = [list(branch.move) for branch in shown.branches if branch.result == "win"]
+        assert works == row["solution_cells"]

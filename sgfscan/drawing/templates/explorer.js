@@ -105,12 +105,14 @@
       one(`#view-${link.dataset.view}`).hidden = !isCurrent;
     }
     for (const field of every(".page [name]")) {
-      if (field.type === "checkbox") field.checked = Boolean(now[field.name]);
-      else field.value = now[field.name] ?? "";
+      const value = now[field.name] ?? "";
+      // What is typed and not yet applied stays, until the address says something new.
+      if (field.type === "checkbox") field.checked = Boolean(value);
+      else if (field.dataset.shown !== value) field.value = field.dataset.shown = value;
     }
     one("#undo").disabled = one("#clear").disabled = !now.steps;
     one("#whole").disabled = !now.area;
-    const filterCount = every("#filters [name]").filter(({ value }) => value).length;
+    const filterCount = every("#filters [name]").filter(({ name }) => now[name]).length;
     one("#show-filters").textContent = filterCount ? `Filters (${filterCount})` : "Filters";
   }
 
@@ -140,7 +142,7 @@
 
   function showBoard(answer) {
     const hadFocus = one("#moves").contains(document.activeElement);
-    amend({ steps: answer.steps });
+    amend({ steps: answer.steps, area: answer.corners });
     showControls();
     board.show(answer.board);
     drawArea(answer.area);
@@ -226,7 +228,7 @@
   one("#whole").onclick = () => go({ area: "" });
   one("#corner").onclick = () => {
     const [[, lastRow], [, lastColumn]] = board.frame.area;
-    const corners = [[0, lastColumn], [Math.max((lastRow >> 1) - 1, 0), (lastColumn >> 1) + 1]];
+    const corners = [[0, lastColumn], [Math.max((lastRow >> 1) - 1, 0), Math.min((lastColumn >> 1) + 1, lastColumn)]];
     go({ area: corners.map((cell) => lettersOf(board.pointOf(cell))).join("") });
   };
 
@@ -316,9 +318,7 @@
   one("#show-filters").onclick = ({ target }) => (target.ariaExpanded = target.ariaExpanded === "false");
   one("#filters").addEventListener("submit", (event) => {
     event.preventDefault();
-    const given = Object.fromEntries(new FormData(event.target));
-    const isOtherBoard = given.size !== (state().size ?? "");
-    go({ ...given, ...(isOtherBoard ? { steps: "", area: "" } : {}) });
+    go(Object.fromEntries(new FormData(event.target)));
   });
   for (const field of every("main [name]")) {
     const value = () => (field.type === "checkbox" ? field.checked && "1" : field.value);
