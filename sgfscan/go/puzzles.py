@@ -1,7 +1,7 @@
 """What makes a fight a puzzle: its solutions, its motif and level, and the answer to each move."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from sgfscan.liberties import Cell
 MOST_SOLUTIONS = 2
 # How many lines around the fight are tried. A diagram shows as many.
 _NEAR = 2
+# For so many moves of what the opponent threatens, the moves against it are tried too.
+_FOLLOWED = 5
 # How many times the player may have to choose in one puzzle's tree, over all its lines.
 _MOST_CHOICES = 40
 _LONGEST_REFUTATION = 9
@@ -47,7 +49,13 @@ def as_puzzle(fight: Fight, played: Cell, was_missed: bool = False) -> Puzzle | 
     line = fight.line_from(solutions[0])
     if was_missed and played in _around(fight, [*stones, *solutions]):
         return None
-    near = _around(fight, [*stones, *natural, *solutions, *line, *threat_line(fight)])
+    threats = threat_line(fight)
+    near = _around(fight, [*stones, *natural, *solutions, *line, *threats])
+    # Long groups join the fight as it goes on, and their liberties may lie far away.
+    for later in accumulate(threats[:_FOLLOWED], Fight.after, initial=fight.after(None)):
+        if later.board[later.stone]:
+            tried = chain(*later._replace(color=fight.color).moves_to_try())
+            near.update(move for move in tried if fight.board[move] == EMPTY)
     untried = sorted(near - {verdict.move for verdict in verdicts})
     verdicts += fight.judge(untried, MOST_SOLUTIONS + 1 - len(solutions))
     if not (solutions := _solutions(verdicts)):
