@@ -81,8 +81,9 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
 
     def komi(written: str) -> float | None:
         # A program that saves a Fox game again may turn its 750 into 750.0.
-        whole = re.sub(r"(?<=[0-9]{2})\.0+$", "", written) if server == "fox" else written
-        return read_komi(whole, komi_writer, rules)
+        if _has_fox_clock(properties):
+            written = re.sub(r"(?<=[0-9]{2})\.0+$", "", written)
+        return read_komi(written, komi_writer, rules)
 
     date = typed("DT", read_date)
     players = typed("PB", spellings.read_name), typed("PW", spellings.read_name)
@@ -156,12 +157,15 @@ def _has_fox_komi(properties: Properties) -> bool:
     return _FOX_DISGUISE in properties.get("AP", ())
 
 
+def _has_fox_clock(properties: Properties) -> bool:
+    """No other writer adds these, and they outlast saving by another program."""
+    return "TC" in properties and "TT" in properties
+
+
 def _server(properties: Properties) -> str | None:
     clues = [value for name in ("AP", "PC", "US", "SO", "CP") for value in properties.get(name, ())]
     match = _SERVERS.search(" ".join(clues).lower())
-    # No other writer adds these clock properties, and they outlast saving by another program.
-    has_fox_clock = "TC" in properties and "TT" in properties
-    if has_fox_clock and (not match or _has_fox_komi(properties)):
+    if _has_fox_clock(properties) and (not match or _has_fox_komi(properties)):
         return "fox"
     return match.lastgroup if match else None
 

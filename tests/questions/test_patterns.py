@@ -241,7 +241,7 @@ def test_the_summary_letters_continuations_and_counts_years():
     printed = " ".join(run("find", "out", "--pattern", "33.txt", "--limit", 1).stdout.split())
     assert printed.startswith("5 hits in 5 of 7 games (71.4%).")
     assert ". . O a . | . . . X . | . . . . b" in printed
-    assert "X at a 3 60.0% 33.3% O at b 1 20.0% none 1 20.0%" in printed
+    assert "X at a 3 60.0% 33.3% (6-79%) O at b 1 20.0% none 1 20.0%" in printed
     assert re.search(
         "2015 2 1 50.0% #{15} 2017 4 4 100.0% #{30} unknown 1 0 0.0% The first 1", printed
     )
