@@ -81,7 +81,7 @@ def threat_line(fight: Fight) -> list[Cell]:
 
 
 def _solutions(verdicts: Sequence[Verdict]) -> list[Cell]:
-    """None if there are too many, or if any move could not be read to the end."""
+    """The moves that work; or no move, if there are too many or one could not be read."""
     wins = [verdict.move for verdict in verdicts if verdict.result == "win"]
     is_sure = all(verdict.result != "unknown" for verdict in verdicts)
     return wins if is_sure and len(wins) <= MOST_SOLUTIONS else []

@@ -43,11 +43,11 @@ class Picks:
         if self.side not in (None, "player", "opponent"):
             raise InputError(f"--side: {self.side!r} is not player or opponent")
 
-    def color_is_wanted(self, color: str, players: Sequence[str]) -> str:
-        """SQL on a row that has its game's columns, and a colour."""
+    def side_condition(self, players: Sequence[str]) -> str:
+        """SQL on a row that has its game's columns, and a `color`."""
         names = ", ".join("'" + storable(name).replace("'", "''") + "'" for name in players)
         black, white = ("black", "white") if self.side == "player" else ("white", "black")
-        name = f"CASE {color} WHEN 1 THEN {black}_player WHEN 2 THEN {white}_player END"
+        name = f"CASE color WHEN 1 THEN {black}_player WHEN 2 THEN {white}_player END"
         return f"{name} IN ({names})"
 
 
@@ -132,7 +132,7 @@ class SqlSearch(Search):
         """`select` ends with its WHERE. `typed` is the SQL that the user gave with `flag`."""
         super().__init__(corpus, picks.shuffle)
         if picks.side:
-            select += f" AND {picks.color_is_wanted('color', corpus.filters.players)}"
+            select += f" AND {picks.side_condition(corpus.filters.players)}"
         if picks.per_game:
             game = "PARTITION BY games.report, games.source, games.game"
             select += f" QUALIFY row_number() OVER ({game} ORDER BY {order}) <= {picks.per_game:d}"
