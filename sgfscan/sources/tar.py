@@ -2,6 +2,7 @@
 
 import tarfile
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, cast
 
 from sgfscan.games.limits import MAX_MEMBER_HEADER_BYTES, MIB
@@ -12,6 +13,11 @@ from sgfscan.sources.streams import ChunkReader, Chunks, Entry, link_entry, read
 _TOO_LONG = Problem(
     "too_large", f"its name and attributes pass {MAX_MEMBER_HEADER_BYTES // MIB} MiB; not read"
 )
+
+_BEFORE_A_MEMBER = (
+    tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE,
+    tarfile.SOLARIS_XHDTYPE,
+)  # fmt: skip
 
 
 class _LongHeader(Exception):
@@ -26,8 +32,11 @@ class _Tape(ChunkReader):
     last_read = b""
 
     def read(self, size: int = -1) -> bytes:
-        if size > MAX_MEMBER_HEADER_BYTES:
-            self.skip_to(self.position + size)
+        # Newer Pythons read a long name in pieces, so only its header says how long it is.
+        length = max(size, _announced_length(self.last_read))
+        if length > MAX_MEMBER_HEADER_BYTES:
+            self.skip_to(self.position + length)
+            self.last_read = b""
             raise _LongHeader
         self.last_read = self.read_until_fault(size)
         return self.last_read
@@ -38,6 +47,15 @@ class _Tape(ChunkReader):
 
     def tell(self) -> int:
         return self.position
+
+
+def _announced_length(block: bytes) -> int:
+    """How many bytes of a name or of attributes follow this block, if it is their header."""
+    if len(block) == tarfile.BLOCKSIZE and block[156:157] in _BEFORE_A_MEMBER:
+        with suppress(tarfile.HeaderError):
+            size = tarfile.TarInfo.frombuf(block, "utf-8", "replace").size
+            return size + -size % tarfile.BLOCKSIZE
+    return 0
 
 
 def tar_entries(chunks: Chunks) -> Iterator[Entry]:
