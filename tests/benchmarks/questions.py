@@ -61,7 +61,7 @@ def write_page_and_time_drawing(path, *outs):
 
     for name in "curves", "dots", "row_dots", "stacked_shares", "bars", "board_heat_map":
         clock(charts, name)
-    for name in "_capture", "_atari", "_ladder":
+    for name in "_capture", "_ladder":
         clock(page_sections.Examples, name)
     page.report(outs, path)
     print(sum(spent))
