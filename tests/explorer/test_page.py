@@ -118,3 +118,21 @@ def test_the_page_says_that_a_scan_changed_the_report(page):
         scan_text("(;B[pd])(;B[dd])", out="out")
         assert headline(click(page, "#pass")).startswith("2 hits in 2 of 2")
         assert "A scan has changed the report" in page.one("#changed").text
+
+
+def test_a_finger_plays_and_drags_out_an_area(tab):
+    def touch(*points):
+        places = [dict(zip("xy", tab.place_of("#board", point), strict=True)) for point in points]
+        events = [("touchStart", places[:1]), *(("touchMove", [at]) for at in places[1:])]
+        for kind, at in [*events, ("touchEnd", [])]:
+            tab.browser.execute_cdp_cmd(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": at}
+            )
+
+    with as_phone(tab.browser):
+        touch("Q16")
+        wait_until(lambda: state(tab) == "steps=Ppd")
+        settled(tab).one("#tool [value=area]").click()
+        touch("T19", "Q16", "O14")
+        wait_until(lambda: state(tab) == "steps=Ppd&area=sanf")
+        assert headline(tab).startswith("6 hits")
