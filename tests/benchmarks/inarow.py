@@ -29,7 +29,7 @@ def scan_boards(board, rules, matrices, marks):
     for index in range(len(matrices)):
         clear(board, rules, 15, 15)
         for point in range(15 * 15):
-            put(board, cell_at(board, point // 15, point % 15), matrices[index, point])
+            put(board, cell_at(board, point // 15, point % 15), np.int64(matrices[index, point]))
         mark_forbidden(board, 1, marks[index])
 
 
