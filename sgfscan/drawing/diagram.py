@@ -1,6 +1,6 @@
 """A board with marks on it: what the terminal and SVG both draw."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
@@ -77,6 +77,15 @@ class Diagram:
         """Draw only the part of the board around these points. With none, draw all of it."""
         area = area_around(cells, *self.board.shape)
         self.cropped_to = None if tuple(map(len, area)) == self.board.shape else area
+
+    def widen_until_same(self, read: Callable[[Array], object], answer: object) -> None:
+        """Widen the crop until `read` gives `answer` from the stones that are shown alone."""
+        while area := self.cropped_to:
+            shown = np.zeros_like(self.board)
+            shown[np.ix_(*area)] = self.board[np.ix_(*area)]
+            if read(shown) == answer:
+                break
+            self.crop([(area.rows[end], area.columns[end]) for end in (0, -1)])
 
     def shown_marks(self) -> dict[Cell, Mark]:
         area = self.area

@@ -33,7 +33,6 @@ class ShownPuzzle:
             [(r, c) for r, c in row[name]] for name in ("solution_cells", "line_cells")
         )
         self._side = COLOR_NAMES[row["color"]]
-        self._opponent = COLOR_NAMES[BLACK + WHITE - row["color"]]
         self.task = f"{self._side} to {row['kind']} the marked stones"
         # By the result of the player's last move.
         self.texts = {
@@ -56,13 +55,10 @@ class ShownPuzzle:
         replies = [verdict.reply for verdict in verdicts if verdict.reply]
         lines = [move for solution in self._solutions for move in fight.line_from(solution)]
         diagram.crop([*self.stones, *moves, *replies, *lines, *threat_line(fight)])
-        while area := diagram.cropped_to:
-            shown = np.zeros_like(fight.board)
-            shown[np.ix_(*area)] = fight.board[np.ix_(*area)]
-            seen = fight._replace(board=shown).judge(moves)
-            if [verdict.result for verdict in seen] == [verdict.result for verdict in verdicts]:
-                break
-            diagram.crop([(area.rows[end], area.columns[end]) for end in (0, -1)])
+        diagram.widen_until_same(
+            lambda shown: [seen.result for seen in fight._replace(board=shown).judge(moves)],
+            [verdict.result for verdict in verdicts],
+        )
         return diagram
 
     @cached_property

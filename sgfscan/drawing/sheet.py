@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any, NamedTuple
@@ -136,15 +137,11 @@ def _question(exhibit: Exhibit, line: Line) -> Diagram:
 def _widen_until_readable(diagram: Diagram, marked: Sequence[Cell]) -> None:
     """An atari's escapes must follow from what is shown, and not from a ladder breaker cut off."""
     board = diagram.board
-    for stone in marked:
-        if not board[stone[0], stone[1]] or not check_stone(board.tolist(), *stone)["inAtari"]:
-            continue
-        while area := diagram.cropped_to:
-            shown = np.zeros_like(board)
-            shown[np.ix_(*area)] = board[np.ix_(*area)]
-            if escapes(shown, *stone) == escapes(board, *stone):
-                break
-            diagram.crop([(area.rows[end], area.columns[end]) for end in (0, -1)])
+    for row, column in marked:
+        is_atari = board[row, column] and check_stone(board.tolist(), row, column)["inAtari"]
+        if is_atari and diagram.cropped_to:
+            read = partial(escapes, row=row, column=column)
+            diagram.widen_until_same(read, read(board))
 
 
 def _sequel(exhibit: Exhibit, line: Line, question: Diagram) -> range:

@@ -68,11 +68,11 @@ class Archive:
             try:
                 yield self._corpus_for(filters)
             except ReportError:
-                self.refuse_if_changed()
+                self._refuse_if_changed()
                 raise
-            self.refuse_if_changed()
+            self._refuse_if_changed()
 
-    def refuse_if_changed(self) -> None:
+    def _refuse_if_changed(self) -> None:
         """An answer that was worked out while a scan ran may mix old games and new."""
         if self._has_changed():
             raise Unavailable("A scan is changing the report")
