@@ -1,4 +1,4 @@
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Raise this when a record would be read differently. A scan then reads its inputs again.
-READERS_VERSION = 3
+READERS_VERSION = 4

@@ -1,10 +1,11 @@
 """Decide each game's encoding, and turn its text into UTF-8 so that it can be parsed bytewise."""
 
 import codecs
-import itertools
 import re
 from functools import lru_cache
 from typing import NamedTuple
+
+import rs_chardet
 
 from sgfscan.formats.sgf_syntax import AFTER_PROPERTY, AFTER_VALUE
 from sgfscan.games.problems import Problem, excerpt
@@ -29,13 +30,6 @@ _WIDENED = {
 }
 _ALIASES = {"windows-31j": "cp932", "windows-949": "cp949", "gb_2312-80": "gb18030"}
 _CHARSET = re.compile(rb"(?<![A-Za-z])C[a-z]*A[a-z]*\s*\[\s*([\w.: -]{1,40}?)\s*\]")
-# What Go records come in when they do not say, under the detector's names.
-_GUESSES = (
-    "gb18030", "cp932", "cp949", "big5", "euc_jp", "cp1250", "cp1251", "koi8-r", "cp1252",
-)  # fmt: skip
-# A stretch of text that is not ASCII. Moves and property names would only mislead the detector.
-_FOREIGN_TEXT = re.compile(rb"[A-Za-z ]{0,30}(?:[\x80-\xff][@-Z\\-~]?[A-Za-z ,.']{0,30}){1,1000}")
-_MOST_STRETCHES = 200
 _REPLACEMENT_MARK = "\ufffd".encode()
 _WESTERN = ("iso8859-1", "iso8859-15", "cp1252")
 # Two CJK characters are four high bytes, or in Shift-JIS and Big5 have a sign as a second byte.
@@ -126,7 +120,7 @@ def typed_text(content: bytes, unmarked: str | None = None) -> str:
         return content.decode(marked, "replace")
     if unmarked:
         return content.decode(unmarked, "surrogateescape")
-    return content.decode(_guess_encoding(content, "utf-8"), "replace")
+    return content.decode(_guess_encoding(content), "replace")
 
 
 def marked_encoding(head: bytes) -> str | None:
@@ -134,14 +128,9 @@ def marked_encoding(head: bytes) -> str | None:
     return next((name for mark, name in _MARKS if head.startswith(mark)), None)
 
 
-def _guess_encoding(raw: bytes, *further: str) -> str:
-    import chardet
-
-    stretches = itertools.islice(_FOREIGN_TEXT.finditer(raw), _MOST_STRETCHES)
-    sample = b" ".join(stretch[0] for stretch in stretches)
-    guess = chardet.detect(sample, include_encodings=_GUESSES + further, compat_names=False)
-    name = guess["encoding"] or "cp1252"
-    return {"big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}.get(name, name)
+def _guess_encoding(raw: bytes) -> str:
+    name: str = rs_chardet.detect_codec(raw).name
+    return _WIDENED.get(name, name)
 
 
 def _read_as_utf8(raw: bytes) -> tuple[Decoded, float]:

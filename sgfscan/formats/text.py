@@ -20,7 +20,7 @@ PADDING = " \t\r\n\0\x1a\ufeff"
 # The apostrophe with which a CSV report keeps text from being taken for a formula.
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@'])")
 _LONGEST_MARKER = 64
-_SAMPLE_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 16
 
 
 class Text(NamedTuple):
@@ -116,12 +116,10 @@ def decode(raw: bytes, marked: str | None, chosen: str | None, usual: str | None
     """Decode as for SGF, except that the format's `usual` encoding comes before a guess."""
     if raw.isascii():
         return Text(raw.decode(), marked or "utf-8")
-    lines = raw[: 16 * _SAMPLE_BYTES].splitlines()
-    sample = b"\n".join(line for line in lines if not line.isascii())[:_SAMPLE_BYTES]
-    decided = decode_game(sample, marked, chosen)
+    decided = decode_game(raw, marked, chosen)
     encoding, problems = decided.encoding, []
     if any(problem.code == "encoding_guessed" for problem in decided.problems):
-        if usual and _mostly_fits(sample, usual):
+        if usual and _mostly_fits(raw, usual):
             encoding = usual
         else:
             message = f"the text is not UTF-8; read as {encoding} (--encoding overrides this)"
@@ -134,9 +132,9 @@ def decode(raw: bytes, marked: str | None, chosen: str | None, usual: str | None
     return Text(text, encoding, tuple(problems))
 
 
-def _mostly_fits(sample: bytes, encoding: str) -> bool:
+def _mostly_fits(raw: bytes, encoding: str) -> bool:
     try:
-        text = codecs.decode(sample, encoding, "replace")
+        text = codecs.decode(raw, encoding, "replace")
     except (LookupError, ValueError):
         return False
     return 10 * text.count("\ufffd") <= sum(not character.isascii() for character in text)
@@ -147,7 +145,7 @@ class DecodedLines:
 
     def __init__(self, source: Source, chosen: str | None) -> None:
         self._marked, chunks = as_ascii_compatible(source.chunks, chosen)
-        head, self._chunks = peek(chunks, _SAMPLE_BYTES)
+        head, self._chunks = peek(chunks, _HEAD_BYTES)
         self._chosen = chosen
         self._start = decode(head[: head.rfind(b"\n") + 1], self._marked, chosen)
         # What there is to say about the last line that was not ASCII.

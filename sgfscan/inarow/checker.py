@@ -153,7 +153,7 @@ class ProofError(InputError):
 
 def check_proof(text: bytes) -> int:
     """Raise `ProofError` unless this SGF proves a win. Returns how many replies were tried."""
-    text = typed_text(text, "utf-8").encode("utf-8", "surrogateescape")
+    text = typed_text(text).encode()
     try:
         tree = sgf_grammar.parse(text)
     except UnusableRecord as error:

@@ -17,9 +17,9 @@ HEADERS = {
     ],
     "cp950": ["EV[全國圍棋個人賽]PB[黑方選手]", "PB[東山]BR[九段]RE[白中盤勝]", "PB[東山]PW[西湖]"],
     "euc_jp": ["EV[全国囲碁大会]PB[ひがし]RE[黒中押し勝ち]"],
-    "cp1250": ["EV[Ćwiczenia dla początkujących]PB[Żółw]C[Białe muszą uciekać.]"],
+    "cp1250": ["EV[Ćwiczenia dla początkujących]PB[Żółw]C[Białe muszą uciekać, jeśli mogą.]"],
     "cp1251": ["EV[Первенство города]PB[Север]"],
-    "koi8-r": ["EV[Первенство города]PB[Север]"],
+    "koi8-u": ["EV[Первенство города]PB[Север]"],
     "cp1252": ["PB[Süd]", "EV[Tournoi d'été]PB[Façade]PW[Västerås]"],
 }
 EXAMPLES = [(encoding, header) for encoding, headers in HEADERS.items() for header in headers]
@@ -50,6 +50,13 @@ def test_each_game_of_a_collection_has_its_own_encoding():
     assert [record.info.encoding for record in records[1:]] == [
         encoding for encoding, _ in EXAMPLES
     ]
+
+
+@pytest.mark.parametrize("names", [("王东山", "李西湖"), ("陈北", "常南"), ("马小川", "周天")])
+def test_chinese_names_beside_ranks_in_chinese(names):
+    text = f"(;PB[{names[0]}]BR[九段]PW[{names[1]}]WR[九段]{MOVES}"
+    info = read_one(text.encode("gbk")).info
+    assert (info.black_player, info.white_player) == names
 
 
 def test_the_order_of_evidence():
