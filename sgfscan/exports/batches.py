@@ -55,7 +55,7 @@ def iter_batches(
     A batch is a dict of NumPy arrays for one board size: `planes` (N, C, height, width), `move`,
     `color`, `winner`, `source`, `game` and `node`. `shuffle` is a seed; without it, examples come
     in the report's order. `symmetries` turns or mirrors each example at random.
-    `split=(0.0, 0.9)` keeps that range of the games' signatures, and `part=(i, n)` every n-th game.
+    `split=(0.0, 0.9)` keeps about that share of the games, and `part=(i, n)` every n-th game.
     """
     wanted, seed = parse_planes(planes), checked_seed(shuffle, "shuffle")
     examples = whole_number(batch_size, "batch_size", least=1)

@@ -1,5 +1,6 @@
 """The examples of some kept games, from which any can be turned into a batch's arrays."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -35,6 +36,7 @@ from sgfscan.go.planes import (
     mark_ladders,
 )
 from sgfscan.questions.corpus import Corpus, chosen_parts
+from sgfscan.reports.likeness import dyer_signatures
 from sgfscan.reports.report import Report
 
 TrainingBatch = dict[str, npt.NDArray[Any]]
@@ -175,12 +177,12 @@ def choose_games(corpus: Corpus) -> list[Part]:
 
 
 def narrowed(parts: Iterable[Part], share: Share, worker: int = 0, workers: int = 1) -> list[Part]:
-    """The games in a range of their signatures; and of those, the ones dealt to this worker."""
+    """The games in a range of the split; and of those, the ones dealt to this worker."""
     kept, dealt = [], 0
     for part in parts:
         rows = part.chosen()
         if share != EVERYTHING:
-            places = _places(part.read(rows, ["signature"])["signature"])
+            places = _places(part.read(rows, [*COLUMNS, "signature"]))
             rows = rows[(share[0] <= places) & (places < share[1])]
         kept += _part(part.report, part.path, rows[(worker - dealt) % workers :: workers])
         dealt += len(rows)
@@ -233,9 +235,13 @@ def _stamp(report: Report, path: str) -> tuple[int | None, int]:
     return size, 0 if size is None else report.store.modified(path)
 
 
-def _places(signatures: pa.ChunkedArray) -> Array:
-    """A signature is a hash already, so its first twelve digits give a fraction from 0 up to 1."""
-    starts = pc.utf8_slice_codeunits(signatures, 0, 12)
-    return np.asarray(
-        pc.binary_join_element_wise("0x", starts, "").cast(pa.int64()).to_numpy() / 16**12
-    )
+def _places(games: pa.Table) -> Array:
+    """Each game's place from 0 up to 1. Near copies share a Dyer signature, and so a place."""
+    steps, starts = steps_of(games)
+    moves_before = np.append(0, np.cumsum(steps & IS_MOVE != 0))
+    firsts = starts[:-1]
+    counts = moves_before[firsts + games["main_line_steps"].to_numpy()] - moves_before[firsts]
+    heights, widths = games["height"].to_numpy(), games["width"].to_numpy()
+    keys = pc.coalesce(dyer_signatures(steps, firsts, counts, heights, widths), games["signature"])
+    hashes = (hashlib.sha256(key.encode()).digest()[:6] for key in keys.to_pylist())
+    return np.array([int.from_bytes(start) / 256**6 for start in hashes])

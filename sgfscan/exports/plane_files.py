@@ -104,7 +104,7 @@ def write_planes(
 
 
 def _shares(split: str | Mapping[str, float] | None) -> dict[str, Share]:
-    """For each name, its range of the games' signatures."""
+    """For each name, its range of the games' places in the split."""
     if split is None:
         return {"all": EVERYTHING}
     try:

@@ -61,7 +61,13 @@ def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
         "move_count": games["black_moves"] + games["white_moves"],
         "handicap_stones": handicap_stones(kept["handicap"]),
         "irregular_moves": np.full(len(games), -1),
-        "dyer_signature": dyer_signatures(replayed.batch),
+        "dyer_signature": dyer_signatures(
+            replayed.batch.steps,
+            replayed.batch.nodes["first_step"][games["first_node"]],
+            games["black_moves"] + games["white_moves"],
+            games["height"],
+            games["width"],
+        ),
         "status": pa.array([status(found) if found else "ok" for found in replayed.problems], TEXT),
     }
 

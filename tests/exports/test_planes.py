@@ -14,7 +14,7 @@ from sgfscan.exports import examples as games
 from sgfscan.exports import plane_files
 from sgfscan.go import plain
 from tests.support import plain_go
-from tests.support.scans import board, run, scan, setup_sgf, simple_game, write
+from tests.support.scans import board, letters, run, scan, setup_sgf, simple_game, write
 from tests.support.shared import DATA, ROOT
 
 EVERY_PLANE = "stones,liberties,ko,ladders,history:3,color"
@@ -186,6 +186,19 @@ def test_parts_and_splits_neither_overlap_nor_leave_anything_out(small_shards):
     assert 55 < sum(game_counts[:3]) < 85
     assert max(game_counts[:3]) - min(game_counts[:3]) <= 1
     assert len({split for (split, _), piece in pieces.items() for key in piece if key[1] < 2}) == 1
+
+
+def test_near_copies_fall_on_one_side_of_a_split():
+    def text(points, turn=1):
+        moves = (letters(*divmod(point, 19)[::turn]) for point in points)
+        return "(;" + "".join(f";{'BW'[n % 2]}[{move}]" for n, move in enumerate(moves)) + ")"
+
+    # Stones on every other point never touch, so that no game is irregular.
+    wholes = [random.Random(seed).sample(range(0, 361, 2), 100) for seed in range(30)]
+    out = report_of("".join(text(whole) + text(whole[:80], -1) for whole in wholes))
+    first_half = {key[1] for key in keys(sgfscan.iter_batches(out, split=(0, 0.5)))}
+    assert 10 < len(first_half) < 50
+    assert {game ^ 1 for game in first_half} == first_half
 
 
 def test_filters_choose_games_and_five_in_a_row_is_left_out():
