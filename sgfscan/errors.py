@@ -22,4 +22,4 @@ class ReportError(SgfscanError):
 
 
 class SkippedRecordWarning(UserWarning):
-    """`iter_positions` passed over a record that it could not read."""
+    """Records were passed over, since they could not be read or are not fit for the purpose."""

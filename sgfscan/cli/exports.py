@@ -96,11 +96,24 @@ def export(outs: tuple[str, ...], path: str, **options: Any) -> None:
 @click.option("--split", metavar="NAME=SHARE,...", help="Divide the games: train=0.9,test=0.1.")
 @click.option("--seed", type=int, metavar="N", help="Shuffle the examples with this seed.")
 @click.option("--symmetries", is_flag=True, help="Turn or mirror each example at random.")
+@click.option("--include-suspect", is_flag=True, help="Keep games whose boards may be wrong.")
+@click.option("--include-irregular", is_flag=True, help="Keep games with a forbidden move.")
 @click.option("--overwrite", is_flag=True, help="Replace planes made with other settings.")
 @click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary.")
 @filter_options
 def planes(
-    outs: tuple[str, ...], folder: str, names: tuple[str, ...], quiet: bool, **options: Any
+    outs: tuple[str, ...],
+    folder: str,
+    names: tuple[str, ...],
+    split: str | None,
+    seed: int | None,
+    symmetries: bool,
+    include_suspect: bool,
+    include_irregular: bool,
+    overwrite: bool,
+    allow_unfinished: bool,
+    quiet: bool,
+    **filters: Any,
 ) -> None:
     """Write training data for a network that plays Go.
 
@@ -120,7 +133,8 @@ def planes(
     Example:
       sgfscan planes out -o examples --size 19 --split train=0.9,test=0.1 --seed 1
     """
-    from sgfscan.exports.plane_files import INDEX, write_planes
+    from sgfscan.exports.examples import training_filters
+    from sgfscan.exports.plane_files import INDEX, write_shards
     from sgfscan.games.text import announce_compiling
 
     announce_compiling.set(not quiet)
@@ -131,12 +145,17 @@ def planes(
             click.echo(f"\r\x1b[K{text}", nl=False, err=True)
 
     try:
-        index = write_planes(
+        index = write_shards(
             outs,
             folder,
             names or None,
+            training_filters(filters, include_suspect, include_irregular),
+            split,
+            seed,
+            symmetries,
+            overwrite,
+            allow_unfinished,
             progress=lambda examples: show(f"Writing: {counted(examples, 'example')}"),
-            **options,
         )
     finally:
         show("")

@@ -29,7 +29,8 @@ _FLAGS = {
     "Output": "--out --format --excel --columns --limit --shuffle --title --charts --comments "
     "--plain --crop --svg --png --html --proof --overwrite --prune",
     "Which games": "--game-type --size --years --handicap --player --rank --where "
-    "--skip-suspect --skip-irregular --skip-duplicates --skip-near-duplicates --allow-unfinished",
+    "--skip-suspect --skip-irregular --skip-duplicates --skip-near-duplicates "
+    "--include-suspect --include-irregular --allow-unfinished",
     "Running": "--port --no-browser --jobs --scheduler --strict --strict-new --summary --quiet",
 }
 _HEADING_OF = {flag: heading for heading, flags in _FLAGS.items() for flag in flags.split()}

@@ -1,6 +1,7 @@
 """`iter_batches`: from games to batches, through a buffer of a fixed size."""
 
 import operator
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Unpack
 
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgfscan.errors import InputError
+from sgfscan.errors import InputError, SkippedRecordWarning
 from sgfscan.exports.examples import (
     EVERYTHING,
     Examples,
@@ -16,15 +17,17 @@ from sgfscan.exports.examples import (
     Share,
     TrainingBatch,
     choose_games,
+    doubtful_game_notes,
     in_order,
     narrowed,
     shuffled,
+    training_filters,
 )
 from sgfscan.games.options import whole_number
 from sgfscan.games.record import Array
 from sgfscan.go.planes import Plane, parse_planes
 from sgfscan.questions.corpus import Corpus, open_reports
-from sgfscan.reports.filters import FilterArguments, Filters
+from sgfscan.reports.filters import FilterArguments
 from sgfscan.sources.inputs import PathText
 
 # The shuffle buffer holds the boards of about 1,200 games of 19x19.
@@ -47,6 +50,8 @@ def iter_batches(
     split: tuple[float, float] | None = None,
     part: tuple[int, int] = (0, 1),
     *,
+    include_suspect: bool = False,
+    include_irregular: bool = False,
     allow_unfinished: bool = False,
     **filters: Unpack[FilterArguments],
 ) -> Iterator[TrainingBatch]:
@@ -56,12 +61,19 @@ def iter_batches(
     `color`, `winner`, `source`, `game` and `node`. `shuffle` is a seed; without it, examples come
     in the report's order. `symmetries` turns or mirrors each example at random.
     `split=(0.0, 0.9)` keeps about that share of the games, and `part=(i, n)` every n-th game.
+
+    Suspect and irregular games are left out unless they are included. A `SkippedRecordWarning`
+    says how many.
     """
     wanted, seed = parse_planes(planes), checked_seed(shuffle, "shuffle")
     examples = whole_number(batch_size, "batch_size", least=1)
     share, (worker, workers) = _checked_share(split), _checked_part(part)
-    with Corpus(open_reports(out, allow_unfinished), Filters(**filters), "go") as corpus:
+    chosen = training_filters(filters, include_suspect, include_irregular)
+    with Corpus(open_reports(out, allow_unfinished), chosen, "go") as corpus:
         parts = narrowed(choose_games(corpus), share, worker, workers)
+        # Every worker would say the same.
+        if worker == 0 and (notes := doubtful_game_notes(corpus)):
+            warnings.warn(" ".join(notes), SkippedRecordWarning, stacklevel=2)
     maker = BatchMaker(wanted, lambda _: examples, seed, symmetries, stream=worker)
     return maker.batches(parts, across_sizes=seed is not None)
 

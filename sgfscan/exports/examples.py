@@ -1,7 +1,7 @@
 """The examples of some kept games, from which any can be turned into a batch's arrays."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgfscan.errors import ReportError
+from sgfscan.errors import InputError, ReportError
 from sgfscan.games.kept import steps_of
 from sgfscan.games.record import Array
 from sgfscan.games.steps import (
@@ -23,6 +23,7 @@ from sgfscan.games.steps import (
     ROW_SHIFT,
 )
 from sgfscan.games.symmetries import board_images
+from sgfscan.games.text import counted
 from sgfscan.go.board import BOARD, CELLS, CHANGE
 from sgfscan.go.compiler import new_struct
 from sgfscan.go.ladders import READER
@@ -36,6 +37,7 @@ from sgfscan.go.planes import (
     mark_ladders,
 )
 from sgfscan.questions.corpus import Corpus, chosen_parts
+from sgfscan.reports.filters import Filters
 from sgfscan.reports.likeness import dyer_signatures
 from sgfscan.reports.report import Report
 
@@ -160,6 +162,35 @@ class Part(NamedTuple):
         return games.select(columns).take(rows)
 
 
+def training_filters(
+    given: Mapping[str, Any], include_suspect: bool, include_irregular: bool
+) -> Filters:
+    """Suspect and irregular games are left out by default, since their moves make wrong labels."""
+    filters = Filters(**given)
+    if filters.skip_suspect and include_suspect:
+        raise InputError("give --skip-suspect or --include-suspect, not both")
+    if filters.skip_irregular and include_irregular:
+        raise InputError("give --skip-irregular or --include-irregular, not both")
+    filters.skip_suspect, filters.skip_irregular = not include_suspect, not include_irregular
+    return filters
+
+
+def doubtful_game_notes(corpus: Corpus) -> list[str]:
+    """How many games `training_filters` left out, and how to get them."""
+    return [
+        f"Left out {counted(count, f'{kind} game')}; --include-{kind} keeps such games."
+        for kind in ("suspect", "irregular")
+        if (count := corpus.left_out.get(f"skip_{kind}"))
+    ]
+
+
+def training_notes(corpus: Corpus) -> list[str]:
+    """The corpus's notes, in which a filter that is on by default is not named as if given."""
+    by_default = ("--skip-suspect ", "--skip-irregular ")
+    notes = [note for note in corpus.notes() if not note.startswith(by_default)]
+    return notes + doubtful_game_notes(corpus)
+
+
 def choose_games(corpus: Corpus) -> list[Part]:
     """The Go games that pass the filters. Raises `ReportError` if there are none."""
     parts = []
@@ -172,7 +203,7 @@ def choose_games(corpus: Corpus) -> list[Part]:
             )
     if not parts:
         names = ", ".join(report.name for report in corpus.reports)
-        raise ReportError(" ".join([f"no Go game was found in {names}.", *corpus.notes()]))
+        raise ReportError(" ".join([f"no Go game was found in {names}.", *training_notes(corpus)]))
     return parts
 
 

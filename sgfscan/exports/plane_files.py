@@ -15,7 +15,15 @@ import numpy as np
 
 from sgfscan.errors import InputError, ReportError
 from sgfscan.exports.batches import BatchMaker, Size, checked_seed
-from sgfscan.exports.examples import EVERYTHING, Share, TrainingBatch, choose_games, narrowed
+from sgfscan.exports.examples import (
+    EVERYTHING,
+    Share,
+    TrainingBatch,
+    choose_games,
+    narrowed,
+    training_filters,
+    training_notes,
+)
 from sgfscan.go.planes import parse_planes
 from sgfscan.questions.corpus import Corpus, open_reports
 from sgfscan.reports.filters import FilterArguments, Filters
@@ -44,19 +52,39 @@ def write_planes(
     seed: int | None = None,
     symmetries: bool = False,
     overwrite: bool = False,
+    include_suspect: bool = False,
+    include_irregular: bool = False,
     allow_unfinished: bool = False,
-    progress: Callable[[int], None] | None = None,
     **filters: Unpack[FilterArguments],
 ) -> dict[str, Any]:
     """Write the batches of `iter_batches` to a folder, and return what its `planes.json` holds.
 
     `split` names shares that add up to 1, as in `{"train": 0.9, "test": 0.1}`. `seed` shuffles
-    the examples. `progress` is told how many examples have been written so far.
+    the examples.
     """
+    chosen = training_filters(filters, include_suspect, include_irregular)
+    return write_shards(
+        out, folder, planes, chosen, split, seed, symmetries, overwrite, allow_unfinished
+    )
+
+
+def write_shards(
+    out: PathText | Iterable[PathText],
+    folder: PathText,
+    planes: str | Iterable[str] | None,
+    filters: Filters,
+    split: str | Mapping[str, float] | None,
+    seed: int | None,
+    symmetries: bool,
+    overwrite: bool,
+    allow_unfinished: bool,
+    progress: Callable[[int], None] | None = None,
+) -> dict[str, Any]:
+    """As `write_planes`. `progress` is told how many examples have been written so far."""
     wanted, shares, seed = parse_planes(planes), _shares(split), checked_seed(seed, "--seed")
     place = local_path(folder, "-o")
-    with Corpus(open_reports(out, allow_unfinished), Filters(**filters), "go") as corpus:
-        games, notes = choose_games(corpus), corpus.notes()
+    with Corpus(open_reports(out, allow_unfinished), filters, "go") as corpus:
+        games, notes = choose_games(corpus), training_notes(corpus)
     settings = {
         "planes": [plane.name for plane in wanted],
         "reports": [report.name for report in corpus.reports],

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from tests.support.scans import board, letters, run, scan, setup_sgf, simple_gam
 from tests.support.shared import DATA, ROOT
 
 EVERY_PLANE = "stones,liberties,ko,ladders,history:3,color"
+EVERY_GAME = {"include_suspect": True, "include_irregular": True}
 
 
 def report_of(text, **options):
@@ -87,7 +89,9 @@ def test_random_records_equal_the_definitions(buffer_bytes, monkeypatch):
     sizes = [(rng.randint(1, 6), rng.randint(1, 6)) for _ in range(40)] + [(52, 52), (19, 30)]
     trees = [plain_go.random_tree(rng, *size, 70 if max(size) < 9 else 12) for size in sizes]
     text = "".join(plain_go.to_sgf(tree, *size) for tree, size in zip(trees, sizes, strict=True))
-    found = examples(sgfscan.iter_batches(report_of(text, variations=True), EVERY_PLANE, 7))
+    found = examples(
+        sgfscan.iter_batches(report_of(text, variations=True), EVERY_PLANE, 7, **EVERY_GAME)
+    )
     assert [(e["game"], e["node"], e["color"], e["move"], e["planes"].tolist()) for e in found] == [
         (game, *example)
         for game, (tree, size) in enumerate(zip(trees, sizes, strict=True))
@@ -199,6 +203,24 @@ def test_near_copies_fall_on_one_side_of_a_split():
     first_half = {key[1] for key in keys(sgfscan.iter_batches(out, split=(0, 0.5)))}
     assert 10 < len(first_half) < 50
     assert {game ^ 1 for game in first_half} == first_half
+
+
+def test_suspect_and_irregular_games_are_left_out_and_counted():
+    out = report_of("(;SZ[9];B[aa];W[bb])(;SZ[9];B[aa];W[zz])(;SZ[9];B[aa];W[bb];W[cc])")
+
+    def chosen(**options):
+        with pytest.warns(sgfscan.SkippedRecordWarning) as said:
+            found = {key[1] for key in keys(sgfscan.iter_batches(out, **options))}
+        return found, re.findall(r"1 (\w+) game", str(said[0].message))
+
+    assert chosen() == ({0}, ["suspect", "irregular"])
+    assert chosen(include_suspect=True) == ({0, 1}, ["irregular"])
+    assert chosen(include_irregular=True) == ({0, 2}, ["suspect"])
+    assert "Left out 1 suspect game" in run("planes", out, "-o", "p").stderr
+    assert len(np.load("p/all-9x9-00000.npz")["move"]) == 2
+    assert run("planes", out, "-o", "q", "--include-suspect", "--include-irregular").exit_code == 0
+    assert len(np.load("q/all-9x9-00000.npz")["move"]) == 7
+    assert run("planes", out, "-o", "r", "--include-suspect", "--skip-suspect").exit_code == 2
 
 
 def test_filters_choose_games_and_five_in_a_row_is_left_out():
