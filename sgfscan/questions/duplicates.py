@@ -82,5 +82,5 @@ def _pairs(connection: Connection) -> Iterator[dict[str, Any]]:
     )
     for (height, width, _), rows in groupby(iter(connection.fetchone, None), itemgetter(0, 1, 2)):
         games = [(place, steps[: 2 * length]) for *_, place, steps, length in rows]
-        for one, other, shared in contained_games((steps for _, steps in games), height, width):
+        for one, other, shared in contained_games([steps for _, steps in games], height, width):
             yield {"place": games[one][0], "other_place": games[other][0], "shared_moves": shared}

@@ -17,7 +17,7 @@ from sgfscan.games.options import Options, make_options
 from sgfscan.games.problems import ERRORS
 from sgfscan.games.record import Record
 from sgfscan.reports import layout
-from sgfscan.reports.history import InputHistory
+from sgfscan.reports.history import InputHistory, folders_above
 from sgfscan.reports.report import Report
 from sgfscan.sources import names
 from sgfscan.sources.inputs import Input, MissingInput, PathText, local_spelling, resolve_input
@@ -120,7 +120,9 @@ class FileFinder:
     """Finds the file that holds a source: where a report's scan found it, or else from here."""
 
     def __init__(self, report: Report | None = None) -> None:
-        self._inputs = InputHistory(report.store, report.manifest.inputs).inputs() if report else []
+        self._inputs: dict[str, list[Input]] = {}
+        for given in InputHistory(report.store, report.manifest.inputs).inputs() if report else []:
+            self._inputs.setdefault(given.name, []).append(given)
 
     def find(self, source: str) -> tuple[File, str]:
         """The outermost file, and the source's usual spelling. Raises `MissingInput`."""
@@ -155,11 +157,11 @@ class FileFinder:
         outers = names.enclosing_sources(source)[::-1]
         for outer in outers:
             name = names.source_name(outer)
-            for given in self._inputs:
-                if f"{name}/".startswith(f"{given.name}/"):
-                    yield outer, given.place + name.removeprefix(given.name)
-                elif given.name == ".":
-                    yield outer, f"{given.place}/{name}"
+            for top in folders_above(name):
+                for given in self._inputs.get(top, ()):
+                    yield outer, given.place + name.removeprefix(top)
+            for given in self._inputs.get(".", ()):
+                yield outer, f"{given.place}/{name}"
         yield from zip(outers, outers, strict=True)
 
 

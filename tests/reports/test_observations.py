@@ -88,7 +88,7 @@ def test_near_duplicates():
     for name, format in (("a", "parquet"), ("b", "csv")):
         scan(f"{name}.sgf", out=name, format=format, tables="games")
 
-    def kept(sql="FROM games", **filters):
+    def kept(sql="FROM games ORDER BY report, game", **filters):
         return rows(sgfscan.query(["a", "b"], sql, **filters), "report", "game")
 
     assert kept(skip_near_duplicates=True) == [("a", 1), ("a", 2), ("b", 3)]
@@ -105,6 +105,16 @@ def test_near_duplicates():
     assert sum(len(batch["move"]) for batch in batches) == 170
     said = run("find", "a", "--moves", "pass", "--skip-near-duplicates").stderr
     assert "--skip-near-duplicates left out 1 game" in said
+
+
+def test_near_duplicates_among_many_games_with_one_opening():
+    opening, rest = POINTS[:71], POINTS[71:]
+    wholes = [opening + random.Random(seed).sample(rest, 60) for seed in range(150)]
+    cut = game(wholes[140][:120], lambda r, c: (c, r))
+    altered = game(wholes[130][:90] + wholes[130][92:])
+    scan(write("a.sgf", "".join(map(game, wholes)) + cut + altered), out="out", tables="games")
+    pairs = sgfscan.query("out", "FROM near_duplicates", skip_near_duplicates=True)
+    assert rows(pairs, "game", "other_game", "shared_moves") == [(150, 140, 120), (151, 130, 129)]
 
 
 ANNOTATED = (
