@@ -97,8 +97,7 @@ class Filters:
         conditions = {
             "size": "list_contains($sizes, width || 'x' || height)",
             "years": _within("year", "years"),
-            "handicap": f"{_within('handicap_stones', 'handicaps')} "
-            f"OR {_within('handicap', 'handicaps')}",
+            "handicap": _within("handicap_stones", "handicaps"),
             "player": " OR ".join(self.is_player(side) for side in SIDES),
             "rank": " OR ".join(self.side_matches(side) for side in SIDES),
             "where": " AND ".join(expression(text, "--where") for text in self.where),

@@ -241,3 +241,11 @@ def test_a_damaged_file_of_the_users_is_not_blamed_on_the_report(content):
     scan(write("p.sgf", "(;SZ[9])"), out="p")
     result = run("query", "p", f"FROM '{write('mine.parquet', content)}'")
     assert (result.exit_code, "--overwrite" in result.stderr) == (2, False)
+
+
+def test_a_handicap_of_one_is_an_even_game():
+    games = "(;HA[1];B[aa])(;HA[2]AB[dd][pp];W[aa])(;B[aa])"
+    scan(write("handicaps.sgf", games), out="handicaps")
+    for wanted, expected in [("1-9", [1]), (0, [0, 2])]:
+        found = sgfscan.query("handicaps", "FROM games ORDER BY game", handicap=wanted)
+        assert rows(found, "game") == expected
