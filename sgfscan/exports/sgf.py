@@ -33,6 +33,8 @@ _REPLACED = frozenset({"FF", "CA", "GM", "SZ", "PL"})
 # SGF allows these one value: a text, or a number.
 _TEXTS = frozenset("AN AP BT CP GN ON OT PC RO SO US WT".split())  # noqa: SIM905
 _NUMBERS = frozenset({"ST", "TM"})
+# In FF[4] these judge a move. In a root, Cyberoro writes its event as TE and its komi as KO.
+_MOVE_ANNOTATIONS = {"TE": "EV", "KO": "KM", "BM": None, "DO": None, "IT": None}
 # How a record names these servers, if not as the `server` column does.
 _SERVER_CLUES = {"fox": "foxwq.com", "wing": "wing.gr.jp"}
 
@@ -70,6 +72,9 @@ def root_properties(record: Record) -> Properties:
             lost = [value for value in values[:1] if _is_lost(name, value, typed[name])]
             lost += [value for value in values[1:] if value != typed[name]]
             remarks += [f"{name} as written: {value}" for value in lost]
+        elif name in _MOVE_ANNOTATIONS:
+            standard = typed.get(_MOVE_ANNOTATIONS[name] or "")
+            remarks += [f"{name} as written: {value}" for value in values if value != standard]
         elif name in _NUMBERS:
             number = next((value for value in values if re.fullmatch(_NUMBER, value)), None)
             root |= {name: [number]} if number else {}

@@ -261,3 +261,11 @@ def test_an_export_keeps_the_board_id():
     scan("in", out="out")
     sgfscan.export("out", "x.sgf")
     assert rows(scan("x.sgf")["games"], "board_id") == ["p]7", "12"]
+
+
+def test_cyberoros_names_are_not_written_as_move_annotations():
+    scan(write("oro.sgf", "(TE[Spring Cup]KO[6.5]PB[north];B[pd];W[dd])"), out="oro")
+    sgfscan.export("oro", "clean.sgf")
+    text = Path("clean.sgf").read_text()
+    assert ("EV[Spring Cup]" in text, "KM[6.5]" in text) == (True, True)
+    assert ("TE[" in text, "KO[" in text) == (False, False)
