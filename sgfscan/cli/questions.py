@@ -64,9 +64,10 @@ def stats(
       sgfscan stats out --player NAME --by role --against opponent
       sgfscan stats out --by rank --skip-duplicates --min-games 30 -o ranks.csv
     """
-    from sgfscan.exports.figures import print_figures, with_columns
+    from sgfscan.exports.figures import print_figures
     from sgfscan.exports.rows import print_rows, write_rows
     from sgfscan.questions.stats import answer_distribution, answer_stats, open_corpus
+    from sgfscan.questions.totals import with_columns
 
     names = ("against", "phase_moves", "min_games", "game_type")
     given = {name: value for name in names if (value := options.pop(name)) is not None}

@@ -1,6 +1,5 @@
 """Rows of figures as one block of text that fits the terminal."""
 
-import re
 import shutil
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from sgfscan.errors import InputError
 from sgfscan.exports.rows import (
     MEASURED_ROWS,
     Block,
@@ -19,7 +17,7 @@ from sgfscan.exports.rows import (
     total_width,
 )
 from sgfscan.games.text import visible
-from sgfscan.questions.totals import BOUNDS, DIFFERENCE, mapped
+from sgfscan.questions.totals import BOUNDS, DIFFERENCE, figure_names
 
 Row = dict[str, Any]
 
@@ -39,28 +37,6 @@ _LEAST_FOR_FIGURES = 44
 class _Column(NamedTuple):
     header: list[str]
     cells: Callable[..., str]
-
-
-def figure_names(columns: Iterable[str], keys: Sequence[str]) -> list[str]:
-    return [n for n in columns if n not in keys and not n.endswith(BOUNDS + DIFFERENCE)]
-
-
-def with_columns(
-    rows: pa.RecordBatchReader, keys: Sequence[str], wanted: Sequence[str]
-) -> pa.RecordBatchReader:
-    """The keys and the `wanted` figures, each with its interval and difference."""
-    names = rows.schema.names
-    figures = figure_names(names, keys)
-    asked = " ".join(wanted).replace(",", " ").lower().split()
-    if unknown := [name for name in asked if name not in [*names, "all"]]:
-        raise InputError(f"--columns: {unknown[0]!r} is not one of all, {', '.join(figures)}")
-    if "all" in asked:
-        return rows
-    # A bound or a difference that is named brings its figure along.
-    owners = [re.sub("(_diff)?(_low|_high)?$", "", name) for name in asked]
-    chosen = [name + ending for name in owners for ending in ("", *BOUNDS, *DIFFERENCE)]
-    kept = [name for name in dict.fromkeys([*keys, *chosen]) if name in names]
-    return mapped(rows, lambda batch: batch.select(kept))
 
 
 def print_figures(reader: pa.RecordBatchReader, keys: Sequence[str], show_all: bool) -> bool:

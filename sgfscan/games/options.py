@@ -82,7 +82,7 @@ def make_options(
     format: str = "parquet",
     at: str | int | Iterable[int] = "all",
     variations: bool = False,
-    stones: Stone | Iterable[Stone] = (),
+    stones: Stone | Iterable[Stone] | None = None,
     requests: str | None = None,
     encoding: str | None = None,
     rules: str | None = None,
@@ -158,7 +158,11 @@ def _property_names(given: str | Iterable[str]) -> tuple[str, ...]:
     return ALL_ANNOTATIONS if "ALL" in names else tuple(names)
 
 
-def _typed_stones(stones: Stone | Iterable[Stone]) -> list[str]:
+def _typed_stones(stones: Stone | Iterable[Stone] | None) -> list[str]:
+    if stones is None:
+        return []
+    if not isinstance(stones, Iterable):
+        raise InputError(f"--stone: {stones!r} is not a point like (3, 15) or 'Q16', or 'all'")
     given: list[Any] = [stones] if isinstance(stones, str) else list(stones)
     if given and not isinstance(given[0], Iterable):
         given = [given]

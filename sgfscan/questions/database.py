@@ -145,11 +145,8 @@ class Selects:
 
 
 def is_read_in_place(report: Report) -> bool:
-    place = report.store.place
-    has_ranges = not remote.is_web(place)
-    return (
-        report.manifest.options["format"] == "parquet" and has_ranges and not _AWKWARD.search(place)
-    )
+    is_parquet = report.manifest.options["format"] == "parquet"
+    return is_parquet and not _AWKWARD.search(report.store.place)
 
 
 def _null(table: str, column: str) -> str:

@@ -18,8 +18,15 @@ from sgfscan.reports.sql import Connection, explained
 from sgfscan.reports.tables import SCHEMAS
 from sgfscan.sources.inputs import PathText
 
-# DuckDB has no setting that lets SQL read files but not write them.
-_WRITES = re.compile(r"\bcopy .* to\b|\benable_(logging|profiling)\b")
+# DuckDB has no setting that lets SQL read files but not write them. COPY is a statement only
+# where one can start; elsewhere it is a name.
+_WRITES = re.compile(
+    r"""
+      (^|[;()]|\b(explain|analy[sz]e|verbose))\ ?copy\ .*(?<!similar)\ to\b
+    | \benable_(logging|profiling)\b
+    """,
+    re.VERBOSE,
+)
 _LISTS_TABLES = re.compile(r"\bshow\s+(all\s+)?tables\b|information_schema|duckdb_", re.IGNORECASE)
 
 
@@ -86,8 +93,8 @@ def _writes_files(sql: str) -> bool:
 
 
 def _words(sql: str) -> list[str]:
-    """The start of each token, in lower case. Text in quotes and comments give none."""
+    """The start of each token, in lower case: a word, a bracket or a semicolon, or else empty."""
     text = sql.encode()
     starts = [start for start, _ in duckdb.tokenize(sql)]
     tokens = (text[start:end].decode(errors="ignore") for start, end in pairwise([*starts, None]))
-    return [re.split(r"\W", token.lower())[0] for token in tokens]
+    return ["".join(re.findall(r"^[();]|^\w+", token.lower())) for token in tokens]

@@ -23,7 +23,7 @@ from sgfscan.questions.keys import (
     named,
     read_keys,
 )
-from sgfscan.questions.totals import Against
+from sgfscan.questions.totals import Against, with_columns
 from sgfscan.reports.filters import FilterArguments, Filters
 from sgfscan.reports.frames import to_frame
 from sgfscan.sources.inputs import PathText
@@ -41,8 +41,10 @@ class Answer:
     left_out: dict[str, int]
     notes: list[str]
 
-    def to_frame(self) -> pd.DataFrame:
-        frame = to_frame(self.rows.read_all())
+    def to_frame(self, columns: str | Iterable[str] | None = None) -> pd.DataFrame:
+        wanted = [columns] if isinstance(columns, str) else list(columns or ())
+        rows = with_columns(self.rows, self.keys, wanted) if wanted else self.rows
+        frame = to_frame(rows.read_all())
         frame.attrs = {"left_out": self.left_out, "notes": self.notes}
         return frame
 
@@ -52,6 +54,7 @@ def stats(
     by: By = None,
     *,
     against: object = None,
+    columns: str | Iterable[str] | None = None,
     phase_moves: int = 50,
     min_games: int = 0,
     game_type: str | None = None,
@@ -61,14 +64,15 @@ def stats(
     """Atari statistics of one or more reports, or results if they hold only five-in-a-row games.
 
     `by` holds keys such as `"year"`, or SQL on `games` such as `"year >= 2016"`. With one of
-    them, `against` is the value of the row that the others are compared with.
+    them, `against` is the value of the row that the others are compared with. `columns` keeps
+    only the figures that it names.
 
     The filters are those of `FilterArguments`, such as `size` and `player`.
     `attrs["left_out"]` of the result counts the games that each left out, and
     `attrs["notes"]` holds what the command prints beside the table.
     """
     with open_corpus(out, game_type, allow_unfinished, **filters) as corpus:
-        return answer_stats(corpus, by, against, phase_moves, min_games).to_frame()
+        return answer_stats(corpus, by, against, phase_moves, min_games).to_frame(columns)
 
 
 def distribution(
@@ -76,6 +80,7 @@ def distribution(
     of: str = "liberties",
     by: By = None,
     *,
+    columns: str | Iterable[str] | None = None,
     allow_unfinished: bool = False,
     **filters: Unpack[FilterArguments],
 ) -> pd.DataFrame:
@@ -83,7 +88,7 @@ def distribution(
     once for every position that it stands in. Filters and `attrs` are those of `stats`.
     """
     with open_corpus(out, "go", allow_unfinished, **filters) as corpus:
-        return answer_distribution(corpus, of, by).to_frame()
+        return answer_distribution(corpus, of, by).to_frame(columns)
 
 
 def open_corpus(

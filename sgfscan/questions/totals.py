@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -244,3 +244,25 @@ def main_line(corpus: Corpus, table: str, columns: list[str]) -> str:
         ) USING ({GAME})
         WHERE node <= main_line_end
     )"""
+
+
+def figure_names(columns: Iterable[str], keys: Sequence[str]) -> list[str]:
+    return [n for n in columns if n not in keys and not n.endswith(BOUNDS + DIFFERENCE)]
+
+
+def with_columns(
+    rows: pa.RecordBatchReader, keys: Sequence[str], wanted: Sequence[str]
+) -> pa.RecordBatchReader:
+    """The keys and the `wanted` figures, each with its interval and difference."""
+    names = rows.schema.names
+    figures = figure_names(names, keys)
+    asked = " ".join(wanted).replace(",", " ").lower().split()
+    if unknown := [name for name in asked if name not in [*names, "all"]]:
+        raise InputError(f"--columns: {unknown[0]!r} is not one of all, {', '.join(figures)}")
+    if "all" in asked:
+        return rows
+    # A bound or a difference that is named brings its figure along.
+    owners = [re.sub("(_diff)?(_low|_high)?$", "", name) for name in asked]
+    chosen = [name + ending for name in owners for ending in ("", *BOUNDS, *DIFFERENCE)]
+    kept = [name for name in dict.fromkeys([*keys, *chosen]) if name in names]
+    return mapped(rows, lambda batch: batch.select(kept))

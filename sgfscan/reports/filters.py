@@ -5,7 +5,7 @@ Importing this module loads neither DuckDB nor Arrow, so a scan without filters 
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -60,7 +60,9 @@ class Filters:
         where: str | Iterable[str] | None = None,
         skip_irregular: bool = False,
         skip_near_duplicates: bool = False,
+        **unknown: object,
     ) -> None:
+        refuse_keywords(unknown, FilterArguments.__annotations__)
         self.sizes = sorted({_size(text) for text in _split(size)})
         self.years = _ranges(years, "--years", "2015 or 2010-2019", int)
         self.handicaps = _ranges(handicap, "--handicap", "0 or 2-9", int)
@@ -167,6 +169,15 @@ class Filters:
             cursor.register("batch", games)
             rows = cursor.execute(f"SELECT {sql} FROM batch AS games", parameters).fetchall()
         return [value for (value,) in rows]
+
+
+def refuse_keywords(given: Iterable[str], filter_names: Collection[str]) -> None:
+    """Functions take their filters as `**filters`, so a mistyped keyword arrives among those."""
+    if unknown := [name for name in given if name not in filter_names]:
+        raise InputError(
+            f"{unknown[0]!r} is not an argument of this function, nor one of its filters: "
+            f"{', '.join(filter_names)}"
+        )
 
 
 def null_cause(sql: str, columns: Iterable[str]) -> str:

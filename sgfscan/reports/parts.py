@@ -93,6 +93,7 @@ class StagedParts:
         table = self._take(name)
         table.to_pandas(types_mapper=pd.ArrowDtype).to_parquet(
             self._create(name),
+            engine="pyarrow",
             index=False,
             schema=table.schema,
             row_group_size=_ROW_GROUP_ROWS,

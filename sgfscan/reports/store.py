@@ -6,20 +6,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 
+from sgfscan.errors import InputError
 from sgfscan.games.limits import MIB
 from sgfscan.reports.layout import STAGING
 from sgfscan.sources import remote
 from sgfscan.sources.inputs import PathText, local_spelling
-from sgfscan.sources.names import is_url
+from sgfscan.sources.names import is_url, without_secrets
 
 
 class Store:
     """A local folder or an object store's prefix, with the same few operations on both."""
 
     def __init__(self, location: PathText) -> None:
-        self.name = local_spelling(location)
-        self.is_local = not is_url(self.name)
-        self.place = os.path.realpath(self.name) if self.is_local else self.name.rstrip("/")
+        typed = local_spelling(location)
+        # `name` is for messages. `place` opens the store, and so keeps any login.
+        self.name = without_secrets(typed)
+        if remote.is_web(typed):
+            raise InputError(
+                f"{self.name}: a report cannot be at a web address, where folders cannot be "
+                "listed. Name a local folder, or an object store such as s3://bucket/out"
+            )
+        self.is_local = not is_url(typed)
+        self.place = os.path.realpath(typed) if self.is_local else typed.rstrip("/")
         self._fs: Any = None
         self._root = self.place
         if not self.is_local:

@@ -29,7 +29,7 @@ from sgfscan.reports.shards import (
 from sgfscan.reports.store import Store
 from sgfscan.scanning.jobs import Job
 from sgfscan.scanning.ledger import Ledger
-from sgfscan.sources.names import enclosing_sources, is_url
+from sgfscan.sources.names import enclosing_sources, is_url, without_secrets
 from sgfscan.version import READERS_VERSION, __version__
 
 
@@ -141,7 +141,7 @@ class Contents:
             for table, path in record.paths(self._format).items():
                 if not self._is_whole(record, table, path):
                     self.damaged.setdefault(record.number, {})[table] = path
-            if record.report_place != self._store.place or not record.tables:
+            if record.report_place != without_secrets(self._store.place) or not record.tables:
                 self.to_refresh.add(record.number)
             record = self._as_it_stands(record)
             self._remember(record)
@@ -179,13 +179,18 @@ class Contents:
         for table, path in record.paths(self._format).items():
             if table not in self.damaged.get(number, ()):
                 record.parts[table] = record.parts[table]._replace(modified=self._found[path][1])
-        record.files, record.report_place = list(map(amend, record.files)), self._store.place
+        record.files, record.report_place = (
+            list(map(amend, record.files)),
+            without_secrets(self._store.place),
+        )
         record.tables = record.tables or self._format_1_tables
         record.write(self._store)
 
     def commit(self, receipt: Receipt, number: int | None = None) -> None:
         number = self.next_number if number is None else number
-        blank = ShardRecord(number, 0, __version__, self._store.place, [], {}, size=receipt.size)
+        blank = ShardRecord(
+            number, 0, __version__, without_secrets(self._store.place), [], {}, size=receipt.size
+        )
         blank.format_version, blank.readers = FORMAT_VERSION, READERS_VERSION
         self._publish(blank, receipt, self._all_tables, replacing=[])
 

@@ -14,7 +14,6 @@ from sgfscan.reports.manifest import FORMAT_VERSION, Manifest, read_manifest
 from sgfscan.reports.shards import shard_paths
 from sgfscan.reports.store import Store
 from sgfscan.reports.tables import SCHEMAS, with_tables
-from sgfscan.sources.remote import is_web
 
 # What file managers and file systems leave in any folder.
 _SYSTEM_FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found")
@@ -29,8 +28,6 @@ def claim(store: Store, overwrite: bool) -> Iterator[Manifest | None]:
 
     A report that has lost its manifest yields a blank one, for `--overwrite` to clear.
     """
-    if is_web(store.place):
-        raise ScanError(f"{store.name} cannot be written to; OUT is a folder or an object store")
     if store.is_local and os.path.isfile(store.place):
         raise ScanError(f"{store.name} is a file; OUT must be a folder")
     # Checked first too, so that not even a lock is left in a folder that is refused.

@@ -230,7 +230,7 @@ class Dispatcher:
 
     def connect(self, marker: str, inputs: list[Input]) -> None:
         """Check that the cluster's workers see the inputs, and `marker`, a new file in OUT."""
-        places = {f"{self._store.place}/{marker}": f"OUT ({self._store.place})"}
+        places = {f"{self._store.place}/{marker}": f"OUT ({self._store.name})"}
         for given in inputs[:_MOST_INPUTS_CHECKED]:
             if not given.place.startswith(STREAM) and not is_web(given.place):
                 places[given.place] = f"the input ({given.path})"

@@ -19,7 +19,7 @@ from sgfscan.games.dialect import Dialect, FieldNames, Numbers
 from sgfscan.games.options import DEFAULT_BUDGET, Stone, make_options
 from sgfscan.games.problems import ERRORS
 from sgfscan.games.text import counted
-from sgfscan.reports.filters import Filters, ScanFilterArguments
+from sgfscan.reports.filters import Filters, ScanFilterArguments, refuse_keywords
 from sgfscan.reports.output import Outputs
 from sgfscan.reports.requests import Requests
 from sgfscan.reports.store import Store
@@ -45,7 +45,7 @@ def scan(
     tables: str | Iterable[str] | None = None,
     at: str | int | Iterable[int] = "all",
     variations: bool = False,
-    stone: Stone | Iterable[Stone] = (),
+    stone: Stone | Iterable[Stone] | None = None,
     requests: "PathText | pd.DataFrame | None" = None,
     encoding: str | None = None,
     rules: str | None = None,
@@ -72,8 +72,7 @@ def scan(
     first asked for. Without, all tables are returned in memory and nothing stays on disk. The
     other arguments are the flags of `sgfscan scan`.
     """
-    if unknown := sorted(filters.keys() - ScanFilterArguments.__annotations__.keys()):
-        raise TypeError(f"scan() got an unexpected keyword argument {unknown[0]!r}")
+    refuse_keywords(filters, ScanFilterArguments.__annotations__)
     with ExitStack() as stack:
         place = out or stack.enter_context(tempfile.TemporaryDirectory(prefix="sgfscan-"))
         store = Store(place)

@@ -35,7 +35,7 @@ from sgfscan.scanning.run import Dispatcher, collector_paused
 from sgfscan.sources.faults import TemporaryFolderError, temporary_folder_error
 from sgfscan.sources.inputs import Input, PathText, absolute, local_spelling, resolve_input
 from sgfscan.sources.listing import File, is_within
-from sgfscan.sources.names import STREAM, source_name
+from sgfscan.sources.names import STREAM, source_name, without_secrets
 from sgfscan.version import READERS_VERSION
 
 _MOST_HINTS = 5
@@ -233,7 +233,7 @@ class _Update:
         self._contents.refresh(
             number, lambda entry: self._ledger.amended(self._history.located(entry, was_at))
         )
-        self._contents.shards[number].record.report_place = self._store.place
+        self._contents.shards[number].record.report_place = without_secrets(self._store.place)
 
     @property
     def _context(self) -> Context:

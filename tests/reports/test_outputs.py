@@ -128,7 +128,14 @@ def test_sql_writes_no_file(sql, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "sql", ["EXPLAIN ANALYZE FROM games", "EXPLAIN (SELECT 1)", "SELECT 'copy a to b' AS copy"]
+    "sql",
+    [
+        "EXPLAIN ANALYZE FROM games",
+        "EXPLAIN (SELECT 1)",
+        "SELECT 'copy a to b' AS copy",
+        "SELECT source AS copy, game AS to FROM games LIMIT 1",
+        "SELECT count(copy) FROM (SELECT 'a' AS copy) WHERE copy SIMILAR TO 'a'",
+    ],
 )
 def test_sql_that_only_asks_is_answered(sql):
     assert len(sgfscan.query("out", sql)) == 1
