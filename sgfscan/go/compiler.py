@@ -6,16 +6,18 @@ Numba passes as a pointer. That lets them run without reference counting.
 
 import hashlib
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite.binding import get_host_cpu_name
 from numba.core import event
 
 from sgfscan.games.text import announce_compiling
@@ -47,15 +49,36 @@ def new_struct(layout: np.dtype[np.void]) -> Struct:
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function that Python calls, and cache it on disk with all that it calls."""
-    folder, users_setting = _cache_folder(), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = folder
+    """Compile a function that Python calls, and cache it on disk with all that it calls.
+
+    If the cache cannot be read or written, it is deleted, and this process compiles without one.
+    """
+    njit = partial(numba.njit, nogil=True, **_OPTIONS)
+    uncached = njit()(function)
+    if not _cache_folder():
+        return cast(Callable[P, R], uncached)
+    folder = os.path.join(_cache_folder(), f"{function.__module__}.{function.__name__}")
+    users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return cast(
-            Callable[P, R], numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function)
-        )
+        dispatcher = njit(cache=True)(function)
     finally:
         numba.config.CACHE_DIR = users_setting
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+        nonlocal dispatcher
+        used = dispatcher
+        try:
+            return cast(R, used(*arguments, **keywords))
+        except Exception:
+            # A damaged pickle can raise anything. A fault of our own is raised again below.
+            if used is uncached:
+                raise
+        shutil.rmtree(folder, ignore_errors=True)
+        dispatcher = uncached
+        return cast(R, uncached(*arguments, **keywords))
+
+    return call
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
@@ -72,14 +95,16 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
 @cache
 def _cache_folder() -> str:
     """The first that can be written to, if any. It is named by a hash of all the kernels' source,
-    since Numba notices only a change in a kernel's own module.
+    since Numba notices only a change in a kernel's own module. Numba's version and the CPU are in
+    the name too, since a half-updated entry would otherwise point to code for another.
     """
-    sources = sorted(path for name in _KERNEL_PACKAGES for path in (_PACKAGE / name).rglob("*.py"))
+    sources = sorted(path for part in _KERNEL_PACKAGES for path in (_PACKAGE / part).rglob("*.py"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    name = f"{digest}-numba-{numba.__version__}-{numba.config.CPU_NAME or get_host_cpu_name()}"
     users_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for place in filter(None, (numba.config.CACHE_DIR, _PACKAGE / "__pycache__", users_cache)):
         with suppress(OSError):
-            os.makedirs(folder := os.path.join(place, "sgfscan-kernels", digest), exist_ok=True)
+            os.makedirs(folder := os.path.join(place, "sgfscan-kernels", name), exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
             return folder
     return ""
