@@ -1,28 +1,47 @@
-"""Files on web servers, fetched by urllib3."""
+"""Files on web servers, fetched by requests."""
 
 import errno
-import urllib.request
+import ssl
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
+import requests
 import urllib3
-from urllib3.exceptions import HTTPError, LocationValueError, ProtocolError, ReadTimeoutError
+from requests.adapters import HTTPAdapter
+from requests.auth import HTTPBasicAuth
+from urllib3.exceptions import (
+    HTTPError,
+    InvalidHeader,
+    LocationValueError,
+    MaxRetryError,
+    ProtocolError,
+    ReadTimeoutError,
+)
 
 from sgfscan.sources.faults import DamagedInput, cause_of
 from sgfscan.sources.streams import CHUNK_BYTES, ChunkReader, Chunks
 from sgfscan.version import __version__
 
+
+class _Retry(urllib3.Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        """A value that HTTP does not allow, such as 0.5, gives the usual pause."""
+        try:
+            return super().parse_retry_after(retry_after)
+        except InvalidHeader:
+            return 0
+
+
 # A download may take any time, as long as the server is never silent for this many seconds.
 SILENCE_SECONDS = 60.0
-RETRY = urllib3.Retry(
+RETRY = _Retry(
     total=None,
-    connect=1,
+    connect=5,
     read=5,
     status=5,
-    redirect=10,
     other=0,
     backoff_factor=0.5,
     status_forcelist=(408, 429, *range(500, 600)),
@@ -40,11 +59,11 @@ class Version(NamedTuple):
 def version(url: str) -> Version | None:
     """None if the server has no such file. Raises `ConnectionError` if it will not say."""
     # Many servers answer only GET, and a signature is for one method.
-    with suppress(ConnectionError), _request(url, "HEAD", RETRY.new(read=0, status=0)) as response:
+    with suppress(ConnectionError), _request(url, "HEAD", RETRY.new(total=0)) as response:
         if (found := _version_of(response)).size is not None:
             return found
     with _request(url, "GET", RETRY) as response:
-        return None if response.status in (404, 410) else _version_of(response)
+        return None if response.status_code in (404, 410) else _version_of(response)
 
 
 def download(url: str) -> Generator[bytes, None, None]:
@@ -54,7 +73,7 @@ def download(url: str) -> Generator[bytes, None, None]:
         with _request(url, "GET", RETRY) as response:
             _check_status(response)
             try:
-                for chunk in _after(size, checksum, response.stream(CHUNK_BYTES, False)):
+                for chunk in _after(size, checksum, response.raw.stream(CHUNK_BYTES, False)):
                     size, checksum = size + len(chunk), zlib.crc32(chunk, checksum)
                     yield chunk
                 return
@@ -75,43 +94,37 @@ def _after(size: int, checksum: int, chunks: Chunks) -> Chunks:
 
 
 @contextmanager
-def _request(url: str, method: str, retry: urllib3.Retry) -> Iterator[urllib3.BaseHTTPResponse]:
+def _request(url: str, method: str, retry: urllib3.Retry) -> Iterator[requests.Response]:
     try:
         address = urllib3.util.parse_url(url)
-        # urllib3 drops the login when it is redirected to another server.
-        login = address.auth and unquote(address.auth)
-        headers = urllib3.make_headers(user_agent=f"sgfscan/{__version__}", basic_auth=login)
-        with (
-            _pool(address) as pool,
-            pool.request(
+        # As bytes, since requests would send text in Latin-1 and servers expect UTF-8.
+        user, _, password = (address.auth or "").partition(":")
+        login = HTTPBasicAuth(unquote_to_bytes(user), unquote_to_bytes(password))
+        # The system's certificates, which include a company's own, before requests' bundle.
+        certificates = ssl.get_default_verify_paths()
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=retry))
+            with session.request(
                 method,
-                address._replace(auth=None, fragment=None).url,
-                headers=headers,
-                retries=retry,
+                address._replace(auth=None).url,
+                auth=login if address.auth else None,
+                headers={"User-Agent": f"sgfscan/{__version__}", "Accept-Encoding": "identity"},
                 timeout=SILENCE_SECONDS,
-                preload_content=False,
-            ) as response,
-        ):
-            yield response
-    except HTTPError as error:
-        raise ConnectionError(errno.EIO, _cause(getattr(error, "reason", None) or error)) from None
+                stream=True,
+                verify=certificates.cafile or True,
+            ) as response:
+                yield response
+    except (HTTPError, requests.RequestException) as error:
+        raise ConnectionError(errno.EIO, _cause(error)) from None
 
 
-def _pool(address: urllib3.util.Url) -> urllib3.PoolManager:
-    proxy = urllib.request.getproxies().get(address.scheme or "")
-    if not proxy or urllib.request.proxy_bypass(address.netloc or ""):
-        return urllib3.PoolManager()
-    parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    login = urllib3.make_headers(proxy_basic_auth=parts.auth and unquote(parts.auth))
-    return urllib3.ProxyManager(parts._replace(auth=None).url, proxy_headers=login)
+def _check_status(response: requests.Response) -> None:
+    if response.status_code >= 300:
+        raise ConnectionError(errno.EIO, f"HTTP Error {response.status_code}: {response.reason}")
 
 
-def _check_status(response: urllib3.BaseHTTPResponse) -> None:
-    if response.status >= 300:
-        raise ConnectionError(errno.EIO, f"HTTP Error {response.status}: {response.reason}")
-
-
-def _version_of(response: urllib3.BaseHTTPResponse) -> Version:
+def _version_of(response: requests.Response) -> Version:
     _check_status(response)
     length = response.headers.get("Content-Length", "")
     tag = response.headers.get("ETag") or response.headers.get("Last-Modified")
@@ -119,11 +132,15 @@ def _version_of(response: urllib3.BaseHTTPResponse) -> Version:
 
 
 def _cause(error: BaseException) -> str:
+    if isinstance(error, requests.RequestException) and isinstance(error.__context__, HTTPError):
+        return _cause(error.__context__)
+    if isinstance(error, MaxRetryError) and error.reason:
+        return _cause(error.reason)
     if isinstance(error, ReadTimeoutError):
         return f"the server was silent for {SILENCE_SECONDS:g} seconds"
     if isinstance(error, ProtocolError):
         return "the connection was closed before the end"
-    if isinstance(error, LocationValueError):
+    if isinstance(error, LocationValueError | requests.exceptions.InvalidURL):
         # Its own message quotes the address, secrets and all.
         return "the address is not valid; write / ? # in a password as %2F %3F %23"
     return cause_of(error.__cause__ or error)

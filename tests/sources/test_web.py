@@ -2,6 +2,7 @@ import base64
 import email.utils
 import os
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from sgfscan.sources.names import without_secrets
 from tests.support.archives import archive
 from tests.support.inputs import files, found
 from tests.support.scans import rows, run, scan, simple_game, write
-from tests.support.servers import web_server
+from tests.support.servers import free_port, web_server
 
 GAMES = "".join(simple_game(n, 60) for n in range(20)).encode()
 
@@ -155,6 +156,45 @@ def test_a_login_does_not_follow_a_redirect_to_another_server():
     with web_server(answer) as other, web_server(lambda r: r.reply(302, Location=other)) as server:
         assert b"".join(web.download(server.replace("//", "//me:hush@"))) == GAMES
     assert logins == [None]
+
+
+def test_a_redirect_keeps_to_the_proxy(monkeypatch):
+    with (
+        web_server(lambda request: request.reply(403)) as far,
+        web_server(lambda request: request.reply(302, Location=far)) as near,
+        web_server(lambda request: request.reply(200, GAMES)) as proxy,
+    ):
+        monkeypatch.setenv("http_proxy", proxy)
+        monkeypatch.setenv("no_proxy", near.removeprefix("http://"))
+        assert b"".join(web.download(near)) == GAMES
+
+
+@pytest.mark.parametrize("typed", ["pä", "p%C3%A4"])
+def test_a_password_is_sent_in_utf8(typed):
+    login = "Basic " + base64.b64encode("me:pä".encode()).decode()
+    with web_server(lambda r: r.reply(200, r.headers["Authorization"].encode())) as server:
+        assert b"".join(web.download(server.replace("//", f"//me:{typed}@"))) == login.encode()
+
+
+def test_a_fraction_in_retry_after_is_no_fault():
+    statuses = iter([503, 200])
+    with web_server(lambda r: r.reply(next(statuses), GAMES, Retry_After="0.5")) as server:
+        assert b"".join(web.download(server)) == GAMES
+
+
+def test_a_server_that_is_away_is_tried_five_more_times(monkeypatch):
+    monkeypatch.setattr(web, "RETRY", web.RETRY.new(backoff_factor=0.5))
+    port, pauses = free_port(), []
+    with ExitStack() as stack:
+
+        def come_back_at_the_last(seconds):
+            pauses.append(seconds)
+            if seconds == 8:
+                stack.enter_context(web_server(lambda request: request.reply(200, GAMES), port))
+
+        monkeypatch.setattr(time, "sleep", come_back_at_the_last)
+        assert b"".join(web.download(f"http://127.0.0.1:{port}")) == GAMES
+    assert pauses == [1, 2, 4, 8]
 
 
 def test_volumes_on_a_server():

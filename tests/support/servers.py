@@ -43,7 +43,7 @@ def _answers(port):
 
 
 @contextmanager
-def web_server(answer):
+def web_server(answer, port=0):
     """Serves each request with `answer(handler)`, and gives the server's address."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -64,7 +64,7 @@ def web_server(answer):
         def log_message(self, *_):
             pass
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with http.server.ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
