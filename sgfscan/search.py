@@ -114,6 +114,7 @@ def find(
     side: str | None = None,
     title: str | None = None,
     path: PathText | None = None,
+    overwrite: bool = False,
     game_type: str | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -134,7 +135,7 @@ def find(
         scheduler, moves, shuffle, per_game, side, title, irregular,
     )  # fmt: skip
     reports = open_reports(out, allow_unfinished)
-    file = hit_file(wanted, path, limit, reports)
+    file = hit_file(wanted, path, limit, reports, overwrite)
     with open_search(reports, wanted, Filters(**filters)) as search:
         return _as_frame(search, limit, file)
 
@@ -151,6 +152,7 @@ def puzzles(
     per_game: int = 1,
     title: str | None = None,
     path: PathText | None = None,
+    overwrite: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -166,7 +168,7 @@ def puzzles(
 
     reports, where = open_reports(out, allow_unfinished), Where(jobs, executor, scheduler)
     choice = Choice(kind, motif, level, bool(missed), seed, per_game)
-    file = puzzle_file(path, limit, reports)
+    file = puzzle_file(path, limit, reports, overwrite)
     with open_puzzles(reports, choice, Filters(**filters), where, title) as search:
         return _as_frame(search, file.limit(limit) if file else limit, file)
 
@@ -181,23 +183,29 @@ def _as_frame(search: Search, limit: int | None, file: HitFile | None) -> pd.Dat
 
 
 def hit_file(
-    wanted: Wanted, path: PathText | None, limit: int | None, reports: Sequence[Report]
+    wanted: Wanted,
+    path: PathText | None,
+    limit: int | None,
+    reports: Sequence[Report],
+    overwrite: bool,
 ) -> HitFile | None:
     """The file for the hits, if any. Raises `InputError` before any work is done."""
     _check_limit(limit)
     if path is None:
         return None
-    return HitFile(path, wanted.is_on_boards, Outputs(reports, [wanted.pattern, wanted.position]))
+    return HitFile(
+        path, wanted.is_on_boards, Outputs(reports, [wanted.pattern, wanted.position], overwrite)
+    )
 
 
 def puzzle_file(
-    path: PathText | None, limit: int | None, reports: Sequence[Report]
+    path: PathText | None, limit: int | None, reports: Sequence[Report], overwrite: bool
 ) -> HitFile | None:
     """As `hit_file`, for puzzles."""
     from sgfscan.exports.puzzle_files import PuzzleFile
 
     _check_limit(limit)
-    return None if path is None else PuzzleFile(path, False, Outputs(reports))
+    return None if path is None else PuzzleFile(path, False, Outputs(reports, overwrite=overwrite))
 
 
 def _check_limit(limit: int | None) -> None:

@@ -123,7 +123,13 @@ def dialect_options(command: Callback) -> Callback:
 # Where the rows of an answer go: the options that `stats` and `query` share.
 
 
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace the output file even if it is a game record."
+)
+
+
 def answer_options(command: Callback) -> Callback:
+    command = overwrite_option(command)
     command = click.option(
         "-o",
         "--out",
@@ -138,14 +144,14 @@ def answer_options(command: Callback) -> Callback:
 
 
 def answer_file(
-    format: str | None, path: str | None, reports: "Sequence[Report]"
+    format: str | None, path: str | None, reports: "Sequence[Report]", overwrite: bool
 ) -> "Output | None":
     from sgfscan.exports.rows import rows_file
     from sgfscan.reports.output import Outputs
 
     if path is None:
         return None
-    output = rows_file(path, Outputs(reports))
+    output = rows_file(path, Outputs(reports, overwrite=overwrite))
     if format and output.suffix != f".{format}":
         raise click.UsageError("--format is for printing; with -o, the file's name decides")
     return output

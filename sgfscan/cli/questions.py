@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgfscan.cli.options import Command, answer_file, answer_options, filter_options, print_notes
+from sgfscan.cli.options import (
+    Command,
+    answer_file,
+    answer_options,
+    filter_options,
+    overwrite_option,
+    print_notes,
+)
 from sgfscan.games.events import EVENT_KINDS, LEVELS, MOTIFS, PUZZLE_KINDS
 from sgfscan.games.text import counted, flag_of
 
@@ -52,6 +59,7 @@ def stats(
     columns: tuple[str, ...],
     format: str | None,
     path: str | None,
+    overwrite: bool,
     distribution: str | None,
     **options: Any,
 ) -> None:
@@ -75,7 +83,7 @@ def stats(
         raise click.UsageError(f"{flag_of(min(given))} does not go with --distribution")
     game_type = "go" if distribution else given.pop("game_type", None)
     with open_corpus(outs, game_type, **options) as corpus:
-        output = answer_file(format, path, corpus.reports)
+        output = answer_file(format, path, corpus.reports, overwrite)
         if distribution:
             answer = answer_distribution(corpus, distribution, by)
         else:
@@ -100,6 +108,7 @@ def query(
     sql: str,
     format: str | None,
     path: str | None,
+    overwrite: bool,
     allow_unfinished: bool,
     **filters: Any,
 ) -> None:
@@ -136,7 +145,7 @@ def query(
     if sql == "-":
         sql = typed_text(sys.stdin.buffer.read())
     with Corpus(open_reports(outs, allow_unfinished), Filters(**filters)) as corpus:
-        output = answer_file(format, path, corpus.reports)
+        output = answer_file(format, path, corpus.reports, overwrite)
         if output is None:
             print_rows(ask(corpus, sql), format or "table")
         else:
@@ -193,9 +202,15 @@ _PRINTED_HITS = 10
     "-j", "--jobs", type=int, metavar="N", help="Threads for a pattern. Default: the usable cores."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Search on the Dask cluster at this address.")
+@overwrite_option
 @filter_options
 def find(
-    outs: tuple[str, ...], limit: int | None, path: str | None, allow_unfinished: bool, **given: Any
+    outs: tuple[str, ...],
+    limit: int | None,
+    path: str | None,
+    overwrite: bool,
+    allow_unfinished: bool,
+    **given: Any,
 ) -> None:
     """Find positions in reports, by event, atari, pattern, whole board or SQL.
 
@@ -223,7 +238,7 @@ def find(
 
     wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
     reports = open_reports(outs, allow_unfinished)
-    file = hit_file(wanted, path, limit, reports)
+    file = hit_file(wanted, path, limit, reports, overwrite)
     with open_search(reports, wanted, Filters(**given)) as search:
         _answer(search, file, limit)
 
@@ -252,9 +267,15 @@ def find(
 )
 @click.option("-j", "--jobs", type=int, metavar="N", help="Workers. Default: the usable cores.")
 @click.option("--scheduler", metavar="ADDRESS", help="Search on the Dask cluster at this address.")
+@overwrite_option
 @filter_options
 def puzzles(
-    outs: tuple[str, ...], limit: int | None, path: str | None, allow_unfinished: bool, **given: Any
+    outs: tuple[str, ...],
+    limit: int | None,
+    path: str | None,
+    overwrite: bool,
+    allow_unfinished: bool,
+    **given: Any,
 ) -> None:
     """Make capturing and saving puzzles from the games of reports.
 
@@ -276,7 +297,7 @@ def puzzles(
     choice = Choice(**{field.name: given.pop(field.name) for field in fields(Choice)})
     where, title = Where(given.pop("jobs"), None, given.pop("scheduler")), given.pop("title")
     reports = open_reports(outs, allow_unfinished)
-    file = puzzle_file(path, limit, reports)
+    file = puzzle_file(path, limit, reports, overwrite)
     with open_puzzles(reports, choice, Filters(**given), where, title) as search:
         _answer(search, file, limit)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgfscan.cli.options import Command, dialect_options
+from sgfscan.cli.options import Command, dialect_options, overwrite_option
 from sgfscan.errors import InputError
 from sgfscan.games.text import visible
 
@@ -47,6 +47,7 @@ _KINDS = {".svg": "svg", ".png": "png", ".html": "html", ".htm": "html"}
 @click.option("--report", metavar="OUT", help="Take the game from this report; FILE may be gone.")
 @click.option("--encoding", metavar="NAME", help="As for scan.")
 @click.option("--rules", metavar="NAME", help="As for scan.")
+@overwrite_option
 @dialect_options
 def show(file: str, stone: str | None, **options: Any) -> None:
     """Draw one position, or write a viewer of its game. FILE is any source that a report names.
@@ -58,13 +59,14 @@ def show(file: str, stone: str | None, **options: Any) -> None:
       sgfscan show 'pack.zip!2017/a.sgf' --report out --moves 229-235 --crop --png ko.png
     """
     import sgfscan
+    from sgfscan.formats.seal import sealed
     from sgfscan.games.options import DEFAULT_BUDGET
 
     targets = {flag: options.pop(flag) for flag in ("svg", "png", "html", "proof")}
     targets = {flag: path for flag, path in targets.items() if path}
     look = {name: options.pop(name) for name in ("moves", "plain", "crop")}
     kind, budget = options.pop("solve"), options.pop("budget")
-    outputs = _outputs(targets, file, options["report"])
+    outputs = _outputs(targets, file, options["report"], options.pop("overwrite"))
     reads = options.pop("read")
     if reads and stone is None:
         raise InputError("--read needs --stone")
@@ -98,25 +100,25 @@ def show(file: str, stone: str | None, **options: Any) -> None:
         return
     click.echo(f"{kind}: {solution.answer} ({_meaning(solution, position)})", err=is_piped)
     if proof_path and solution.proof is not None:
-        _write(outputs.get("proof"), solution.proof)
+        _write(outputs.get("proof"), sealed(solution.proof))
     elif proof_path:
         click.echo(visible(f"No win was found, so {proof_path} was not written."), err=True)
 
 
-def _outputs(targets: dict[str, str], file: str, report: str | None) -> dict[str, Output]:
+def _outputs(
+    targets: dict[str, str], file: str, report: str | None, overwrite: bool
+) -> dict[str, Output]:
     """By flag, for each target that is a file."""
     from sgfscan.reports.output import Outputs
     from sgfscan.reports.report import Report
 
-    outputs = Outputs([Report(report, allow_unfinished=True)] if report else [], [file])
+    outputs = Outputs([Report(report, allow_unfinished=True)] if report else [], [file], overwrite)
     places = [os.path.realpath(os.path.expanduser(path)) for path in targets.values()]
     for (flag, path), place in zip(targets.items(), places, strict=True):
         if places.count(place) > 1:
             raise InputError(f"--{flag}: {path} is named twice, and can hold only one thing")
     return {
-        flag: outputs.file(path, f"--{flag}", is_record=flag == "proof")
-        for flag, path in targets.items()
-        if path != _STDOUT
+        flag: outputs.file(path, f"--{flag}") for flag, path in targets.items() if path != _STDOUT
     }
 
 

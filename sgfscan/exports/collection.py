@@ -71,10 +71,10 @@ class Destination:
         if self.name == STANDARD_OUTPUT:
             yield lambda _, text: sys.stdout.buffer.write(text)
         elif self._suffix in _COLLECTIONS:
-            with self._outputs.file(self.name, is_record=True).open() as file:
+            with self._outputs.file(self.name).open() as file:
                 yield lambda _, text: file.write(text)
         elif self._suffix == ".zip":
-            output = self._outputs.file(self.name, is_record=True)
+            output = self._outputs.file(self.name)
             with output.open() as file, zipfile.ZipFile(file, "w") as archive:
                 yield lambda name, text: archive.writestr(_member(name), text)
         else:
@@ -108,7 +108,7 @@ class Destination:
                 names = [name.removesuffix(_STAGED) for name in os.listdir(staging)]
                 # The first stands for the folder; the others can harm only what is there already.
                 for name in {*names[:1], *set(names).intersection(os.listdir(self._path))}:
-                    self._outputs.file(self._path / name, is_record=True)
+                    self._outputs.file(self._path / name)
                 for name in names:
                     os.replace(Path(staging, name + _STAGED), self._path / name)
             self.other_files = len(os.listdir(self._path)) - len(names)
@@ -153,7 +153,7 @@ def export(
     Raises `InputError` if `path` exists and `overwrite` is not set.
     """
     reports = open_reports(out, allow_unfinished)
-    destination = Destination(path, overwrite, Outputs(reports))
+    destination = Destination(path, overwrite, Outputs(reports, overwrite=overwrite))
     with Corpus(reports, Filters(**filters), game_type) as corpus:
         for report in corpus.reports:
             check_kept(corpus, report)

@@ -171,7 +171,7 @@ def _of_atari(exhibit: Exhibit, hit: Hit) -> Exhibit:
 # The game goes on for at least this many positions, and to the end of what was found.
 _NEXT_POSITIONS = 10
 # These speak of the whole game, and would mislead about a position set up from it.
-_LEFT_OUT = ("HA", "RE", "GC", "ID")
+_LEFT_OUT = ("HA", "RE", "GC", "ID", "AP")
 
 
 def problem_text(hit: Hit, exhibit: Exhibit) -> bytes:

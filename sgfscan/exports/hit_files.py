@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sgfscan.errors import InputError
 from sgfscan.exports.rows import FILE_TYPES, write_rows
+from sgfscan.formats.seal import sealed
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import check_kept
 from sgfscan.questions.hits import HIT_KEY, Search
@@ -32,8 +33,7 @@ class HitFile:
             raise InputError(
                 f"-o: {self._suffix} draws the summary of find --pattern or --position only"
             )
-        is_record = None if self._suffix in FILE_TYPES else self._suffix in _PROBLEMS
-        self._output = outputs.file(path, is_record=is_record)
+        self._output = outputs.file(path, may_be_boards=self._suffix in FILE_TYPES)
 
     def limit(self, given: int | None) -> int | None:
         """How many hits the file gets."""
@@ -63,7 +63,7 @@ class HitFile:
         count = 0
         with self._output.open() as file:
             for hit, exhibit in exhibits(search, hits):
-                file.write(problem_text(hit, exhibit))
+                file.write(sealed(problem_text(hit, exhibit)))
                 count += 1
         return count
 

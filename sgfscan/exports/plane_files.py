@@ -39,7 +39,6 @@ _SHARD_EXAMPLES = 32_768
 _BEGUN = ".planes-unfinished"
 # Like `train-19x19-00007.npz`.
 _SHARD = re.compile(r"(?P<split>[\w-]+)-[0-9]+x[0-9]+-[0-9]{5,}\.npz")
-_HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}\.part")
 _SPLIT_EXAMPLE = "like train=0.9,test=0.1"
 
 
@@ -93,7 +92,8 @@ def write_shards(
         "seed": seed,
         "symmetries": bool(symmetries),
     }
-    outputs = Outputs(corpus.reports)
+    # `_make_room` decides which shards may be replaced.
+    outputs = Outputs(corpus.reports, overwrite=True)
     index_file = outputs.file(place / INDEX)
     _make_room(place, settings, overwrite)
 
@@ -106,7 +106,7 @@ def write_shards(
         for number, batch in enumerate(maker.batches(narrowed(games, share), across_sizes=True)):
             examples, _, height, width = batch["planes"].shape
             file = f"{name}-{width}x{height}-{number:05}.npz"
-            output = outputs.file(place / file, is_record=True)
+            output = outputs.file(place / file)
             with (place / _BEGUN).open("a", encoding="utf-8") as begun:
                 print(file, file=begun)
             output.write(_compressed(batch))
@@ -185,7 +185,7 @@ def _make_room(folder: Path, settings: Mapping[str, Any], overwrite: bool) -> No
         print(*ours, sep="\n", file=file)
     index.unlink(missing_ok=True)
     for name in held:
-        if (name in ours and _SHARD.fullmatch(name)) or _HALF_WRITTEN.fullmatch(name):
+        if name in ours and _SHARD.fullmatch(name):
             (folder / name).unlink()
     begun.unlink()
 

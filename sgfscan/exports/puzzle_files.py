@@ -9,6 +9,7 @@ from sgfscan.drawing.sheet import puzzle_sheet_html
 from sgfscan.exports.exhibits import problem_root, with_games
 from sgfscan.exports.hit_files import HitFile
 from sgfscan.exports.sgf import SIDES, as_node, point_values, tree_text
+from sgfscan.formats.seal import sealed
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.go.puzzles import Branch
 from sgfscan.questions.hits import Search
@@ -21,7 +22,7 @@ class PuzzleFile(HitFile):
         count = 0
         with self._output.open() as file:
             for count, puzzle in enumerate(shown_puzzles(search, hits), 1):
-                file.write(_puzzle_text(puzzle, f"{search.title} {count}"))
+                file.write(sealed(_puzzle_text(puzzle, f"{search.title} {count}")))
         return count
 
     def _write_sheet(self, search: Search, hits: pa.RecordBatchReader) -> int:

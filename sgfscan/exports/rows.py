@@ -95,7 +95,7 @@ def rows_file(path: PathText, outputs: Outputs) -> Output:
     """To be called before the work, so that a wrong name costs no time."""
     if Path(path).suffix.lower() not in FILE_TYPES:
         raise InputError(f"-o: {os.fspath(path)!r} does not end in .csv, .parquet or .json")
-    return outputs.file(path, is_record=None)
+    return outputs.file(path, may_be_boards=True)
 
 
 def write_rows(rows: Rows, output: Output) -> int:

@@ -1,12 +1,15 @@
 """Writing the files that users ask for: whole or not at all, and never over their data."""
 
 import errno
+import filecmp
 import os
+import secrets
 import shutil
-import uuid
+import time
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -14,12 +17,15 @@ from typing import IO
 from sgfscan.errors import InputError
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import cut_file, is_wanted, read_piece
+from sgfscan.formats.seal import is_sealed
 from sgfscan.games.options import Options
+from sgfscan.games.problems import UnusableRecord
 from sgfscan.games.record import Record
 from sgfscan.reports import layout
 from sgfscan.reports.history import InputHistory
 from sgfscan.reports.manifest import read_manifest
 from sgfscan.reports.report import Report
+from sgfscan.reports.requests import Requests
 from sgfscan.reports.shards import read_shards
 from sgfscan.reports.store import Store
 from sgfscan.reports.tables import SCHEMAS
@@ -27,9 +33,11 @@ from sgfscan.sources import names
 from sgfscan.sources.inputs import PathText, local_spelling
 from sgfscan.sources.listing import local_file
 from sgfscan.sources.own_reports import is_report
+from sgfscan.sources.streams import read_chunks
 
 # How far into a file a game is looked for, in pieces and archive members.
 _ITEMS_TRIED = 1000
+_DAY = 24 * 60 * 60
 
 
 def local_path(path: PathText, flag: str) -> Path:
@@ -41,22 +49,30 @@ def local_path(path: PathText, flag: str) -> Path:
 
 
 class Outputs:
-    """Gives out the files that one command may write, given the reports and files that it reads."""
+    """Gives out the files that one command may write, given the reports and files that it reads.
 
-    def __init__(self, reports: Sequence[Report] = (), inputs: Iterable[object] = ()) -> None:
-        self._reports = reports
+    `overwrite` lets it replace a game record, and is None if the command has no such flag.
+    """
+
+    def __init__(
+        self,
+        reports: Sequence[Report] = (),
+        inputs: Iterable[object] = (),
+        overwrite: bool | None = None,
+    ) -> None:
+        self._reports, self._overwrite = reports, overwrite
         paths = [local_spelling(given) for given in inputs if isinstance(given, str | os.PathLike)]
         self._inputs = {
             os.path.realpath(p) for path in paths for p in names.enclosing_sources(path)
         }
         self._sources_by_folder: dict[str, dict[str, str]] = {}
 
-    def file(self, path: PathText, flag: str = "-o", is_record: bool | None = False) -> "Output":
+    def file(self, path: PathText, flag: str = "-o", may_be_boards: bool = False) -> "Output":
         """Raises `InputError` if the file must not be written, so call it before the work.
 
-        `is_record` says whether a scan would read what is written; None if that depends on it.
+        With `may_be_boards`, a record is refused only once the new file turns out to differ.
         """
-        output = Output(os.fspath(path), local_path(path, flag), flag, is_record)
+        output = Output(os.fspath(path), local_path(path, flag), flag)
         place = os.path.realpath(output.path)
         if os.path.isdir(place):
             raise output.refusal("is a folder")
@@ -67,9 +83,25 @@ class Outputs:
             raise output.refusal("is an input of this command")
         if report := self._sources_in(os.path.dirname(place)).get(place):
             raise output.refusal(f"is a source of the report {report}")
-        if is_record is False and _is_record(place, place):
-            raise output.refusal("is a game record")
-        return output
+        if report := self._that_was_asked(place):
+            raise output.refusal(f"holds the requests of the report {report}")
+        if self._overwrite or not _is_users_record(place):
+            return output
+        advice = "" if self._overwrite is None else ", which only --overwrite replaces"
+        refusal = output.refusal(f"is a game record{advice}")
+        if not may_be_boards:
+            raise refusal
+        return replace(output, unless_same=refusal)
+
+    def _that_was_asked(self, place: str) -> str | None:
+        """The name of a report that was scanned with this file as its `--requests`."""
+        names_by_digest = {r.manifest.options.get("requests"): r.name for r in self._reports}
+        if not any(names_by_digest):
+            return None
+        try:
+            return names_by_digest.get(Requests(place).digest)
+        except InputError:
+            return None
 
     def _sources_in(self, folder: str) -> dict[str, str]:
         """The reports' sources that lie in a folder, each with the name of its report."""
@@ -90,7 +122,8 @@ class Output:
     name: str
     path: Path
     flag: str
-    is_record: bool | None
+    # Raised if the new file differs from the one that is there.
+    unless_same: InputError | None = None
 
     @property
     def suffix(self) -> str:
@@ -113,12 +146,13 @@ class Output:
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), self.name)
         target.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = target.with_name(f".{uuid.uuid4().hex}.part")
+        unfinished = _unfinished_file(target)
         try:
             with unfinished.open("wb") as file:
                 yield file
             if target.exists():
-                self._refuse_loss_of_record(str(target), str(unfinished))
+                if self.unless_same and not filecmp.cmp(target, unfinished, shallow=False):
+                    raise self.unless_same
                 shutil.copymode(target, unfinished)
             unfinished.replace(target)
         except OSError as error:
@@ -137,9 +171,17 @@ class Output:
             if is_report(str(folder)) and place.relative_to(folder).parts[0] in _own_names(folder):
                 raise self.refusal(f"belongs to the report {folder}")
 
-    def _refuse_loss_of_record(self, old: str, new: str) -> None:
-        if self.is_record is None and _is_record(old, old) and not _is_record(old, new):
-            raise self.refusal("is a game record")
+
+def _unfinished_file(target: Path) -> Path:
+    """A new name beside the target. What killed writes left there is deleted first: this target's
+    at once, and others' once they are too old to be in use.
+    """
+    prefix = f".{zlib.crc32(os.fsencode(target.name)):08x}"
+    for left in target.parent.glob(f".{'[0-9a-f]' * 32}.part"):
+        with suppress(OSError):
+            if left.name.startswith(prefix) or time.time() - left.stat().st_mtime > _DAY:
+                left.unlink()
+    return target.with_name(f"{prefix}{secrets.token_hex(12)}.part")
 
 
 def _own_names(report: Path) -> list[str]:
@@ -161,10 +203,13 @@ def _places_read(report: Report) -> Iterator[str]:
             yield from names.enclosing_sources(history.located(entry, shard.report_place).place)
 
 
-def _is_record(name: str, place: str) -> bool:
-    """Whether the file at `place`, if it had this name, would be taken for games or boards."""
-    file = local_file(name, place, place, named=False)
-    if not file.size or is_wanted(name):
+def _is_users_record(place: str) -> bool:
+    """Whether a scan would take the file for games or boards, unless it is as we wrote it."""
+    with open(place, "rb") as content, suppress(UnusableRecord):
+        if is_sealed(read_chunks(content.read)):
+            return False
+    file = local_file(place, place, place, named=False)
+    if not file.size or is_wanted(place):
         return file.size > 0
     with closing(cut_file(file, Options())) as items:
         pieces = (item for item in islice(items, _ITEMS_TRIED) if isinstance(item, Piece))

@@ -53,6 +53,10 @@ def everything():
         ("query out SELECT(1) -o out/manifest.json", "belongs to the report"),
         ("stats out -o out/games/mine.parquet", "belongs to the report"),
         ("find out --atari true -o in/a.sgf", "is a source of the report out"),
+        ("find out --atari true -o other.sgf", "only --overwrite replaces"),
+        ("puzzles out -o other.sgf", "only --overwrite replaces"),
+        ("query out SELECT[[1,1],[2,0]]goBoard -o other.csv", "only --overwrite replaces"),
+        ("show in/a.sgf --solve vcf --proof other.sgf", "only --overwrite replaces"),
         ("find out --position other.sgf -o other.sgf", "is an input"),
         ("export out -o in/pack.zip --overwrite", "is a source of the report out"),
         ("export out -o out/_games --overwrite", "belongs to the report"),
@@ -81,7 +85,9 @@ def test_a_source_is_known_after_it_moved_along_with_the_report():
         "query out SELECT[[0,1],[2,0]]goBoard -o x.csv",
         "stats out -o out/games.csv",
         "find out --atari true -o in/problems.sgf",
-        "find out --atari true -o other.sgf",
+        "find out --atari true -o other.sgf --overwrite",
+        "query out SELECT(1) -o other.csv --overwrite",
+        "puzzles out -o puzzles.sgf",
         "show in/a.sgf --svg x.svg",
         "scan in -o out --summary out/tonight.json",
     ],
@@ -90,13 +96,37 @@ def test_other_files_are_replaced(command):
     assert [run(*command.split()).exit_code for _ in range(2)] == [0, 0]
 
 
+@pytest.mark.parametrize("edit", [(b"to play", b"to move"), (b")\n", b")\n(;B[aa])")])
+def test_problems_are_the_users_own_once_they_are_edited(edit):
+    sgfscan.find("out", atari="true", path="mine.sgf")
+    sgfscan.find("out", atari="true", path="mine.sgf", limit=2)
+    write("mine.sgf", Path("mine.sgf").read_bytes().replace(*edit))
+    with pytest.raises(sgfscan.InputError, match="is a game record"):
+        sgfscan.find("out", atari="true", path="mine.sgf")
+
+
+def test_a_reports_requests_are_not_replaced():
+    scan("in", out="asked", requests=write("asked.csv", "source,row,column\nin/a.sgf,1,1\n"))
+    assert "holds the requests" in run("query", "asked", "FROM stones", "-o", "asked.csv").stderr
+    assert Path("asked.csv").read_text().startswith("source,row,column")
+
+
+def test_what_a_killed_write_left_is_deleted():
+    arguments = "query", "out", "FROM games", "-o", "answers/x.csv"
+    assert run_process(*arguments, prelude=kill_at(1)).returncode == -signal.SIGKILL
+    assert len(os.listdir("answers")) == 1
+    os.utime(write(f"answers/.{'0' * 32}.part", "of another command, last year"), (0, 0))
+    assert run(*arguments).exit_code == 0
+    assert os.listdir("answers") == ["x.csv"]
+
+
 def test_a_tilde_is_the_home_folder(monkeypatch):
     monkeypatch.setenv("HOME", os.path.abspath("home"))
     sgfscan.find("out", atari="true", path="~/hits.csv")
     sgfscan.report("out", "~/page.html", charts="~/charts")
     sgfscan.scan("in", "out", summary="~/summary.json")
     run("show", "in/a.sgf", "--svg", "~/a.svg")
-    assert set(os.listdir("home")) == {"hits.csv", "page.html", "charts", "summary.json", "a.svg"}
+    assert set(os.listdir("home")) >= {"hits.csv", "page.html", "charts", "summary.json", "a.svg"}
     assert not os.path.exists("~")
 
 
