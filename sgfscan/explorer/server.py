@@ -3,10 +3,12 @@
 import logging
 import secrets
 import socket
+import tempfile
 import threading
 import webbrowser
 from collections.abc import Iterable
 from contextlib import closing
+from pathlib import Path
 from typing import Any, Unpack
 
 import flask
@@ -62,11 +64,26 @@ def explore(
             max_request_header_size=_LONGEST_REQUEST,
             max_request_body_size=1,
         )
-        with closing(server), event.install_listener("numba:compile", compiling):
+        with (
+            closing(server),
+            event.install_listener("numba:compile", compiling),
+            tempfile.TemporaryDirectory(prefix="sgfscan-") as private,
+        ):
             print(address, flush=True)
             if not no_browser:
-                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+                redirect = _redirect_file(Path(private), address).as_uri()
+                threading.Thread(target=webbrowser.open, args=[redirect], daemon=True).start()
             server.run()
+
+
+def _redirect_file(folder: Path, address: str) -> Path:
+    """Other users of the machine can read a browser's command line, so the token stays off it."""
+    path = folder / "explorer.html"
+    path.write_text(
+        f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">'
+        f'<title>sgfscan</title><a href="{address}">Open the explorer</a>\n'
+    )
+    return path
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]

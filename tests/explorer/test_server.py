@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import subprocess
@@ -13,7 +14,7 @@ import sgfscan
 from sgfscan.reports.manifest import Manifest
 from sgfscan.reports.store import Store
 from tests.support.explorer import exploring
-from tests.support.scans import rows, run, scan, scan_text
+from tests.support.scans import rows, run, scan, scan_text, wait_until, write
 from tests.support.shared import DATA, ROOT
 
 CORNER = "----+\n....|\n....|\n....|\nX...|\n"
@@ -158,3 +159,16 @@ def test_what_cannot_be_served_gets_a_clear_message(report):
     assert "did not store its games" in run("explore", ROOT / "tests/reports/1-parquet").stderr
     scan(DATA / "inarow", out="five")
     assert "no Go game in five" in run("explore", "five").stderr
+
+
+def test_the_browser_is_given_a_private_file_and_not_the_token(report):
+    browser = Path(write("browser", '#!/bin/sh\necho "$1" > given.part; mv given.part given\n'))
+    browser.chmod(0o700)
+    environment = os.environ | {"BROWSER": str(browser.resolve())}
+    with exploring(report, browser=True, env=environment) as explorer:
+        wait_until(Path("given").exists)
+        given = Path("given").read_text().strip()
+        redirect = Path(given.removeprefix("file://"))
+        assert explorer.address.split("/")[-2] not in given
+        assert f"url={explorer.address}" in redirect.read_text()
+        assert redirect.parent.stat().st_mode & 0o077 == 0

@@ -23,8 +23,10 @@ class Explorer:
 
 
 @contextmanager
-def exploring(*arguments, **keywords):
-    command = [sys.executable, "-m", "sgfscan", "explore", "--no-browser", *map(str, arguments)]
+def exploring(*arguments, browser=False, **keywords):
+    command = [sys.executable, "-m", "sgfscan", "explore", *map(str, arguments)]
+    if not browser:
+        command.append("--no-browser")
     # A shell that starts the tests in the background makes its children ignore Ctrl-C.
     keywords["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **keywords) as process:
