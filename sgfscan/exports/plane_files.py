@@ -1,5 +1,6 @@
 """`write_planes`: the examples as compressed `.npz` shards, and a JSON file that lists them."""
 
+import hashlib
 import io
 import json
 import math
@@ -13,6 +14,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from sgfscan.drawing.paths import shortener
 from sgfscan.errors import InputError, ReportError
 from sgfscan.exports.batches import BatchMaker, Size, checked_seed
 from sgfscan.exports.examples import (
@@ -84,9 +86,12 @@ def write_shards(
     place = local_path(folder, "-o")
     with Corpus(open_reports(out, allow_unfinished), filters, "go") as corpus:
         games, notes = choose_games(corpus), training_notes(corpus)
+    shorten, report_names = shortener(corpus.reports), [report.name for report in corpus.reports]
     settings = {
         "planes": [plane.name for plane in wanted],
-        "reports": [report.name for report in corpus.reports],
+        "reports": [shorten(name) for name in report_names],
+        # Tells reports of one name apart, without showing where they lie.
+        "reports_hash": hashlib.sha256(ascii(report_names).encode()).hexdigest()[:16],
         "filters": corpus.filters.to_json(),
         "split": {name: list(share) for name, share in shares.items()},
         "seed": seed,
@@ -124,7 +129,7 @@ def write_shards(
                 progress(written)
     if not written:
         raise ReportError("the chosen games have no moves, so there is no example to write")
-    index = settings | {"notes": notes, "examples": written, "shards": shards}
+    index = settings | {"notes": list(map(shorten, notes)), "examples": written, "shards": shards}
     # Last, so that a folder that has this file is complete.
     index_file.write(json.dumps(index, indent=1).encode() + b"\n")
     (place / _BEGUN).unlink()
