@@ -21,7 +21,8 @@ class Piece(NamedTuple):
     content: Any
     # A rough measure of the work it takes, in bytes of SGF.
     size: int
-    # The encoding that a byte order mark announced. UTF-16 has already been turned into UTF-8.
+    # The encoding that a byte order mark announced, or that a book was read in. Whatever it is,
+    # the content has already been turned into UTF-8.
     marked_encoding: str | None = None
     needs_mending: bool = False
     problems: tuple[Problem, ...] = ()

@@ -18,12 +18,13 @@ from sgfscan.formats.game_info import (
     read_game_type,
     read_info,
 )
+from sgfscan.formats.sgf_book import games_of_book, may_be_a_book
 from sgfscan.formats.sgf_collection import cut_games
 from sgfscan.formats.sgf_grammar import Node, match_plain_game, parse_in_bulk, plain_steps
 from sgfscan.formats.sgf_nodes import BOARD_PROPERTIES, TreeBuilder, line_steps
 from sgfscan.formats.sgf_repair import mend
 from sgfscan.formats.sgf_syntax import StrictWalker
-from sgfscan.games.limits import MAX_GAME_ANNOTATIONS
+from sgfscan.games.limits import MAX_GAME_ANNOTATIONS, MAX_GAME_BYTES
 from sgfscan.games.options import ALL_ANNOTATIONS, Options
 from sgfscan.games.problems import Problem, UnusableRecord, add_capped, excerpt
 from sgfscan.games.record import Record, Tree
@@ -214,9 +215,7 @@ def _odd_endings(node: Node) -> Iterator[tuple[str, re.Match[bytes]]]:
 
 
 def several_games(sequences: list[tuple[int, list[Node]]], main_line_nodes: int) -> list[Problem]:
-    """SGF lets each variation be a game with its own players and result. A book of problems has
-    variations that each set up stones before any move is played.
-    """
+    """Warn of variations that look like games or problems, in a tree that is no plain book."""
     games = problems = number = 0
     # The last node of each sequence that has no move in or before it.
     before_any_move = {-1}
@@ -260,7 +259,47 @@ def _resembles(head: bytes) -> bool:
 
 
 def _cut(source: Source, options: Options) -> Iterator[Item]:
-    return cut_games(source.name, source.chunks, options.encoding)
+    added = 0
+    for item in cut_games(source.name, source.chunks, options.encoding):
+        if added and item.game is not None:
+            item = item._replace(game=item.game + added)
+        if isinstance(item, Piece) and not item.plain_tail and may_be_a_book(item.content):
+            for number, piece in enumerate(_cut_book(item, options)):
+                yield piece
+                added += number > 0
+        else:
+            yield item
+
+
+def _cut_book(book: Piece, options: Options) -> Iterator[Piece]:
+    """A piece for each game of a book; or else the piece as it is."""
+    decoded = decode_game(book.content, book.marked_encoding, options.encoding)
+    try:
+        text, mended = _as_valid_sgf(decoded.utf8)
+        games = games_of_book(sgf_grammar.parse(text))
+    except UnusableRecord:
+        games = []  # Reading the piece reports it.
+    if not games:
+        yield book
+        return
+    # The nodes are numbered anew, so it is not known which game was mended.
+    problems = [*book.problems, *decoded.problems, *(p._replace(node=None) for p in mended)]
+    size = 0
+    for number, game in enumerate(games, book.game):
+        content = sgf_grammar.serialise(game)
+        # Every game repeats the root, so a small file could grow without bound.
+        if (size := size + len(content)) > 10 * MAX_GAME_BYTES:
+            raise UnusableRecord("too_large", "the book's root is too long to give to every game")
+        yield Piece(
+            book.source,
+            number,
+            book.format,
+            content,
+            len(content),
+            marked_encoding=decoded.encoding,
+            needs_mending=book.needs_mending,
+            problems=tuple(problems),
+        )
 
 
 SGF = Format("sgf", _recognises, _cut, read_sgf, extensions=(".sgf", ".sgfs"), resembles=_resembles)

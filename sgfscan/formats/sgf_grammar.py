@@ -55,6 +55,10 @@ def parse(text: bytes) -> ParsedTree:
         raise UnusableRecord("bad_syntax", f"not valid SGF ({error}); skipped") from None
 
 
+def serialise(tree: ParsedTree) -> bytes:
+    return bytes(sgf_grammar.serialise_game_tree(tree, wrap=None)).rstrip()
+
+
 def main_line(tree: ParsedTree) -> list[Node]:
     nodes = list(tree.sequence)
     while tree.children:

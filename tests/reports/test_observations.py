@@ -188,12 +188,12 @@ def test_a_format_2_report_gains_the_columns_from_its_kept_games_alone():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("(;C[book](;C[part 1](;AB[aa];B[bb])(;AB[cc]))(;C[part 2](;AW[aa])(;AW[bb]W[cc])))", "4"),
+        ("(;C[book](;B[aa])(;AB[cc])(;AW[bb]W[cc]))", "3"),
         ("(;AB[aa](;B[bb];W[cc])(;B[cc];AW[dd]))", None),
         ("(;SZ[9];B[aa](;W[bb])(;AB[cc]C[a diagram]))", None),
     ],
 )
-def test_a_book_of_problems_points_to_variations(text, message):
+def test_problems_beside_a_game_point_to_variations(text, message):
     said = run("scan", write("a.sgf", text), "-o", "out").stderr
     assert ("--variations reads them" in said) == bool(message)
     if message:

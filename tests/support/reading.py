@@ -3,17 +3,18 @@
 from string import ascii_letters
 
 from sgfscan.formats.reader import read_piece
-from sgfscan.formats.sgf_collection import cut_games
+from sgfscan.formats.sgf import SGF
 from sgfscan.games.options import make_options
 from sgfscan.games.problems import Skipped
 from sgfscan.games.record import signature
 from sgfscan.games.steps import IS_MOVE, NOWHERE
+from sgfscan.sources.unpacker import Source
 
 
 def read(content, **options):
     content = content.encode() if isinstance(content, str) else content
     options = make_options(**options)
-    items = cut_games("game.sgf", iter([content]), options.encoding)
+    items = SGF.cut(Source("game.sgf", iter([content]), None), options)
     return [item if isinstance(item, Skipped) else read_piece(item, options) for item in items]
 
 
