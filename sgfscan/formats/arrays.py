@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from tokenize import TokenError
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -52,7 +52,6 @@ _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, 
 _MOST_FIELD_BYTES = 4096
 _MOST_ARRAYS_OPEN = 64
 _BLOCK_CELLS, _BLOCK_BOARDS = 1 << 19, 4096
-_MOST_PLANES = 128
 _NAMED_AS_BOARDS = re.compile(r"board|position|state|stone", re.I)
 _NAMED_AS_LABELS = re.compile(
     r"mask|label|target|policy|legal|owner|territor|libert|move|^y[_.]", re.I
@@ -88,27 +87,31 @@ def _starts_with_a_square(shape: Shape) -> bool:
     return len(shape) == 3 and 9 <= shape[0] == shape[1] != shape[2]
 
 
-def _doubts(shape: Shape, first: Array, dialect: Dialect) -> tuple[Problem, ...]:
-    """Whether a stack that starts with these boards may be the planes of one board."""
-    if len(shape) != 3 or shape[2] == 1 or dialect.channels:
-        return ()
-    read_as = f"shape {shape} was read as {shape[0]} boards of {shape[2]}x{shape[1]}, but "
-    if _starts_with_a_square(shape):
-        why = "its last axis may hold channels or count the boards"
-    elif 1 < shape[0] <= _MOST_PLANES and _are_like_planes(first):
-        why = "it has only 0 and 1, as the planes of one board have"
+def _why_no_boards(shape: Shape, first: Array, dialect: Dialect) -> Problem | None:
+    """Refuses a stack that starts with these boards, if it is more likely planes or masks."""
+    if dialect.channels or len(shape) < 3:
+        return None
+    if _starts_with_a_square(shape) and shape[2] > 1:
+        why = f"shape {shape} has its channels last, and a stack of boards is (N, H, W)"
+    elif len(first) > 1 and dialect.cells == OUR_OWN.cells and _has_only_black(first):
+        why = (
+            f"shape {shape} holds only 0 and 1, as planes and masks do (if these are boards with "
+            "black stones alone, --cells 0,1,-1 reads them)"
+        )
     else:
-        return ()
-    return (Problem("uncertain", f"{read_as}{why}; a stack is (N, H, W), and {PLANES_HINT}"),)
+        return None
+    return Problem("bad_board", f"{why}; {PLANES_HINT}")
 
 
-def _are_like_planes(boards: Array) -> bool:
-    """No white stone, and a board that is mostly black or two that share no stone."""
-    if not np.isin(boards, (0, 1)).all():
-        return False
-    planes = boards.reshape(len(boards), -1).astype(int)
-    planes = planes[planes.any(axis=1)]
-    return bool((planes.mean(axis=1) > 0.5).any() or not (planes @ planes.T).all())
+def _has_only_black(boards: Array) -> bool:
+    return bool(boards.any() and np.isin(boards, (0, 1)).all())
+
+
+class _Refused(NamedTuple):
+    """An array that is not read, and what its start would have given."""
+
+    problem: Problem
+    start: Block
 
 
 class _Array:
@@ -126,11 +129,13 @@ class _Array:
         self.dtype: np.dtype[Any] = header[2]
         self._file, self._is_column_major = file, header[1]
 
-    def blocks(self, dialect: Dialect) -> Iterator[Block]:
-        doubts = None
-        for run in self.runs(*stack_shape(self.shape, self.dtype, dialect)):
-            doubts = _doubts(self.shape, run, dialect) if doubts is None else doubts
-            yield as_block([(np.arange(len(run)), run)], dialect)._replace(problems=doubts)
+    def blocks(self, dialect: Dialect) -> Iterator[Block | _Refused]:
+        for number, run in enumerate(self.runs(*stack_shape(self.shape, self.dtype, dialect))):
+            block = as_block([(np.arange(len(run)), run)], dialect)
+            if number == 0 and (problem := _why_no_boards(self.shape, run, dialect)):
+                yield _Refused(problem, block)
+                return
+            yield block
 
     def runs(self, count: int, shape: Shape) -> Iterator[Array]:
         """The array as `count` items of this shape, some at a time."""
@@ -164,7 +169,7 @@ def _cut_short(done: int, count: int) -> UnusableRecord:
 
 def _cut(
     format: str,
-    read: Callable[[Source, Dialect], Iterator[Block | Problem]],
+    read: Callable[[Source, Dialect], Iterator[Block | _Refused | Problem]],
     source: Source,
     options: Options,
 ) -> Iterator[Item]:
@@ -175,11 +180,14 @@ def _cut(
             first = next(blocks, None)
         except UnusableRecord:
             first = None
-        if not isinstance(first, Block) or not _starts_with_a_board(first, options.dialect):
+        start = first.start if isinstance(first, _Refused) else first
+        if not isinstance(start, Block) or not _starts_with_a_board(start, options.dialect):
             yield passed_over(source)
             return
-        blocks = itertools.chain([first], blocks)
-    yield from as_pieces(source, format, blocks)
+        blocks = itertools.chain([first or start], blocks)
+    yield from as_pieces(
+        source, format, (b.problem if isinstance(b, _Refused) else b for b in blocks)
+    )
 
 
 def _starts_with_a_board(block: Block, dialect: Dialect) -> bool:
@@ -190,11 +198,11 @@ def _starts_with_a_board(block: Block, dialect: Dialect) -> bool:
     return is_matrix and looks_like_board(dialect.as_matrices(np.atleast_2d(cells)).tolist())
 
 
-def _npy_blocks(source: Source, dialect: Dialect) -> Iterator[Block]:
+def _npy_blocks(source: Source, dialect: Dialect) -> Iterator[Block | _Refused]:
     yield from _Array(ChunkReader(source.chunks)).blocks(dialect)
 
 
-def _npz_blocks(source: Source, dialect: Dialect) -> Iterator[Block | Problem]:
+def _npz_blocks(source: Source, dialect: Dialect) -> Iterator[Block | _Refused | Problem]:
     with seekable(source, ".npz", *_ZIP_DAMAGE) as content, zipfile.ZipFile(content) as archive:
         headers = {}
         for member in archive.namelist():
@@ -203,7 +211,7 @@ def _npz_blocks(source: Source, dialect: Dialect) -> Iterator[Block | Problem]:
         stacks = _stacks(headers, dialect)
         others = [member for member in headers if member not in stacks]
         doubtful = _may_be_labels({member: headers[member].shape for member in stacks})
-        for member in stacks:
+        for member in sorted(stacks, key=doubtful.__contains__):
             name = member.removesuffix(".npy")
             try:
                 count, _ = stack_shape(headers[member].shape, headers[member].dtype, dialect)
@@ -214,15 +222,24 @@ def _npz_blocks(source: Source, dialect: Dialect) -> Iterator[Block | Problem]:
                 fields, problems = _fields(archive, others, count, files)
                 if len(stacks) > 1:
                     fields["array"] = itertools.repeat(name)
-                if member in doubtful:
-                    message = (
-                        f"the array {excerpt(name)} was read as boards, but may be masks or labels "
-                        "of another; --field goBoard=NAME reads one array alone"
-                    )
-                    problems += (Problem("uncertain", message),)
                 for block in _Array(files.enter_context(archive.open(member))).blocks(dialect):
+                    if member in doubtful:
+                        start = block.start if isinstance(block, _Refused) else block
+                        yield _Refused(_one_of_several(name), start)
+                        break
+                    if isinstance(block, _Refused):
+                        yield block
+                        break
                     values = {n: list(itertools.islice(v, block.length)) for n, v in fields.items()}
-                    yield block._replace(fields=values, problems=problems + block.problems)
+                    yield block._replace(fields=values, problems=problems)
+
+
+def _one_of_several(name: str) -> Problem:
+    message = (
+        f"the array {excerpt(name)} may be masks or labels of another; --field goBoard=NAME reads "
+        "the array of that name as boards"
+    )
+    return Problem("bad_board", message)
 
 
 def _stacks(arrays: dict[str, _Array], dialect: Dialect) -> list[str]:

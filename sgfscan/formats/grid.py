@@ -100,6 +100,7 @@ class _Block:
     rows: list[Row] = field(default_factory=list)
     cell_count: int = 0
     first_line: str = ""
+    rows_with_a_blank_end: int = 0
 
     @property
     def width(self) -> int:
@@ -116,6 +117,15 @@ def _cells(line: str) -> Row:
     else:
         cells = text.split()
     return [read_number(cell.strip()) for cell in cells]
+
+
+def _has_a_blank_end(line: str) -> bool:
+    """Whether a row's first or last cell is empty. A comma after a bracket ends no cell."""
+    text = line.strip(" ")
+    separator = next((mark for mark in "\t;," if mark in text.strip()), None)
+    return bool(
+        separator and "[" not in text and "(" not in text and separator in (text[0], text[-1])
+    )
 
 
 def _is_row(cells: Row) -> bool:
@@ -151,6 +161,7 @@ def _runs_of_rows(lines: Iterable[str]) -> Iterator[_Block]:
             continue  # The column numbers above boards that are one row each.
         if _is_row(cells) or _is_spoilt_row(cells, block):
             block.first_line = block.first_line or _as_title(line)
+            block.rows_with_a_blank_end += _has_a_blank_end(text)
             block.cell_count += len(cells) if len(line) <= LONGEST_LINE else len(line)
             if block.cell_count <= HUGE_BOARD_CELLS or not block.rows:
                 block.rows.append(cells)
@@ -228,7 +239,9 @@ def _rejoined(blocks: Iterator[_Block]) -> Iterator[tuple[_Block, bool]]:
 
 def _join(blocks: list[_Block]) -> _Block:
     rows = [row for block in blocks for row in block.rows]
-    return _Block(blocks[0].above, rows, sum(block.cell_count for block in blocks))
+    cells = sum(block.cell_count for block in blocks)
+    blank_ends = sum(block.rows_with_a_blank_end for block in blocks)
+    return _Block(blocks[0].above, rows, cells, rows_with_a_blank_end=blank_ends)
 
 
 def _as_rectangles(blocks: list[_Block]) -> Iterator[tuple[_Block, bool]]:
@@ -246,6 +259,13 @@ def _boards(lines: Iterable[str]) -> Iterator[StoredBoard | Problem]:
             continue
         rows = _without_labels(block.rows)
         height, width = len(rows), len(rows[0])
+        if 1 < height != width and block.rows_with_a_blank_end >= height:
+            message = (
+                f"the first or last column is blank, and the rest is {width}x{height}, which is "
+                "not square; fill that column with 0 or delete it"
+            )
+            yield Problem("bad_board", message)
+            continue
         doubt = None
         if may_be_a_part:
             doubt = "may be part of a larger one that a blank row splits"

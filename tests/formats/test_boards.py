@@ -51,6 +51,7 @@ def through_memory(given):
     st.integers(1, 99),
 )
 def test_every_form_gives_the_same_boards(stack, separator, chunk):
+    stack[0, 0, 0] = 2  # A stack without a white stone is taken for planes.
     expected = stack.tolist()
     objects = [{"goBoard": board} for board in expected]
     for content in (
@@ -129,8 +130,12 @@ def test_a_grid_as_people_save_it(content):
         ("Size = (5, 9)\n" + grid(NINE[:5]), [NINE[:5].tolist()]),
         (f"boards = {[A, B]}\n", [A, B]),
         (f"1\n{grid(A)}\n12\n{grid(B)}", [A, B]),
+        (grid([[*row[:3], ""] for row in A]) + "\n" + grid(B), ["bad_board", B]),
+        (grid([["", *row[1:]] for row in A], ";"), ["bad_board"]),
+        (grid([[*row[:3], ""] for row in A], "\t"), ["bad_board"]),
+        ("".join(f"{row},\n" for row in A[:3]), [A[:3]]),
     ],
-    ids=range(19),
+    ids=range(23),
 )
 def test_doubtful_and_bad_grids(content, expected):
     assert boards(content, "boards.csv") == expected
@@ -148,7 +153,7 @@ def test_an_array_whose_last_axis_is_no_row():
     assert through_memory(NINE[..., None]) == [NINE.tolist()]
     one_hot = np.eye(3, dtype=int)[NINE]
     for save in (np.save, np.savez):
-        assert set(boards(saved(save, one_hot))) == {"uncertain"}
+        assert boards(saved(save, one_hot)) == ["bad_board"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -120,14 +121,23 @@ def test_fields_that_went_unused_get_a_note_with_the_flags_that_use_them():
     assert rows(stones, "board_id", "liberty_count") == [("p7", 3)]
 
 
-def test_arrays_that_may_be_planes_or_labels_are_uncertain():
+def test_arrays_that_may_be_planes_or_labels_are_refused():
     boards = random_boards(4, 9, 9)
     np.save("hot.npy", np.array([boards[0] == color for color in range(3)], np.uint8))
-    assert set(codes(scan("hot.npy"))) == {"uncertain"}
+    np.savez("data.npz", masks=(boards == 0).astype(int), boards=boards)
+    np.savez("pairs.npz", first=boards, second=boards[::-1])
+    for name, games, flag in [
+        ("hot.npy", 0, "--channels"),
+        ("data.npz", 4, "--field"),
+        ("pairs.npz", 0, "--field"),
+    ]:
+        for given in (name, Path(write(f"in-{name}.d/{name}", Path(name).read_bytes())).parent):
+            tables = scan(given)
+            assert (len(tables["games"]), set(codes(tables))) == (games, {"bad_board"})
+            assert flag in tables["problems"]["message"][0]
     assert matrices("hot.npy", channels=(1, 2)) == [boards[0].tolist()]
-    np.savez("data.npz", boards=boards, masks=(boards == 0).astype(int))
-    assert rows(scan("data.npz")["games"], "status")[4:] == ["suspect"] * 4
-    assert matrices("data.npz", field={"goBoard": "boards"}) == boards.tolist()
+    assert matrices("hot.npy", cells="0,1,-1") == np.load("hot.npy").tolist()
+    assert matrices("pairs.npz", field={"goBoard": "first"}) == boards.tolist()
 
 
 def test_what_show_and_gnu_go_print_is_a_board_again(gnugo):
@@ -156,4 +166,4 @@ def test_a_five_in_a_row_diagram_is_not_taken_for_go_in_silence():
 
 def test_one_board_and_its_y_are_not_two_sound_boards():
     np.savez("a.npz", x=BOARD, y=(BOARD == 1) * 1)
-    assert rows(scan("a.npz")["games"], "status") == ["ok", "suspect"]
+    assert (len(scan("a.npz")["games"]), codes(scan("a.npz"))) == (1, ["bad_board"])
