@@ -5,6 +5,7 @@ of the archive, and waits forever for a volume that is missing.
 """
 
 import errno
+import mmap
 import os
 import tempfile
 from collections.abc import Generator, Iterator
@@ -81,6 +82,8 @@ class _Archive:
             raise _fault(self._failure, "the RAR file is damaged or cut short")
         if not is_volume and version >= _FIRST_VERSION_WITH_END and not _has_end(self._path):
             raise DamagedInput("the RAR file is cut short")
+        if _is_joined(self._path):
+            raise DamagedInput("a second RAR archive follows the first, and was not read")
 
     def _read_header(self, header: Any) -> int:
         header.FileNameW[0] = "\0"
@@ -149,6 +152,11 @@ def _fault(code: int, damage: str) -> Exception:
     if code == _OUT_OF_MEMORY:
         return MemoryError()
     return DamagedInput("the RAR file needs a password" if code in _NEEDS_PASSWORD else damage)
+
+
+def _is_joined(path: str) -> bool:
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return any(content.find(end + b"Rar!\x1a\x07") >= 0 for end in _END_HEADERS)
 
 
 def _has_end(path: str) -> bool:

@@ -18,7 +18,7 @@ from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
 from py7zr.properties import PROPERTY
 
 from sgfscan.sources.faults import DamagedInput, cause_of, is_machine_fault
-from sgfscan.sources.streams import ChunkReader, Chunks, Entry, checked
+from sgfscan.sources.streams import ChunkReader, Chunks, Entry, checked, read_chunks
 
 _START_HEADER_BYTES = 32
 # Small, since the output of a call that meets damage is lost.
@@ -44,9 +44,19 @@ class _Index(archiveinfo.Header):
 
 
 def sevenzip_entries(file: IO[bytes]) -> Iterator[Entry]:
-    index = _read_index(file)
-    if not index.count:
-        return
+    """Raises after the last member if anything but padding follows the archive."""
+    index, end = _read_index(file)
+    if index.count:
+        yield from _entries(index, file)
+    file.seek(end)
+    if any(chunk.strip(b"\0\x1a \r\n") for chunk in read_chunks(file.read)):
+        raise DamagedInput(
+            f"the 7z file ends at byte {end:,}, and what follows, such as a second archive, was "
+            "not read"
+        )
+
+
+def _entries(index: _Index, file: IO[bytes]) -> Iterator[Entry]:
     content = ChunkReader(_solid_content(index.main_streams, file))
     stored = _sizes_and_checksums(index.main_streams)
     is_file = _bits(index.properties.get(PROPERTY.EMPTY_FILE, b""))
@@ -66,7 +76,8 @@ def sevenzip_entries(file: IO[bytes]) -> Iterator[Entry]:
             raise content.fault
 
 
-def _read_index(file: Any) -> _Index:
+def _read_index(file: Any) -> tuple[_Index, int]:
+    """The index, and where it ends, which is where the archive does."""
     try:
         start = archiveinfo.SignatureHeader.retrieve(file)
         offset = _START_HEADER_BYTES + start.nextheaderofs
@@ -85,7 +96,7 @@ def _read_index(file: Any) -> _Index:
             raise
         message = f"the 7z file is cut short or its index is damaged ({cause_of(error)})"
         raise DamagedInput(message) from None
-    return index
+    return index, offset + start.nextheadersize
 
 
 def _names(index: _Index) -> Iterator[str]:

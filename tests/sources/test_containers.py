@@ -11,6 +11,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 import inflate64
@@ -300,3 +301,13 @@ def test_a_sparse_tar_member(layout):
     tables = scan("p.tar")
     assert rows(tables["games"], "source") == ["p.tar!holes.sgf"] * 6 + ["p.tar!after.sgf"]
     assert codes(tables) == []
+
+
+@pytest.mark.parametrize("kind", ["7z", "rar", "zip"])
+def test_archives_joined_end_to_end_lose_nothing_in_silence(kind):
+    if kind == "rar":
+        pytest.importorskip("unrar.cffi")
+    pack = rar if kind == "rar" else partial(archive, kind)
+    first, second = (pack([(f"{n}.sgf", simple_game(n).encode())]) for n in range(2))
+    assert found(write(f"one.{kind}", first + bytes(100)))[1] == []
+    assert len(found(write(f"two.{kind}", first + second))[1]) == 1
