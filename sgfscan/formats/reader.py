@@ -29,7 +29,7 @@ from sgfscan.formats.encoding import UTF8_MARK, as_ascii_compatible
 from sgfscan.formats.format import Format, Piece
 from sgfscan.games.dialect import OUR_OWN, Dialect
 from sgfscan.games.options import Options
-from sgfscan.games.problems import Skipped, UnusableRecord
+from sgfscan.games.problems import Problem, Skipped, UnusableRecord
 from sgfscan.games.record import Record
 from sgfscan.sources import names
 from sgfscan.sources.archives import HEAD_BYTES
@@ -204,6 +204,7 @@ def read_piece(piece: Piece, options: Options, all_branches: bool = False) -> Re
         record = FORMATS[piece.format].read(piece, options, all_branches or options.variations)
     except UnusableRecord as error:
         return Skipped(piece.source, piece.game, error.problem)
+    record.problems += [problem for problem in piece.problems if problem not in record.problems]
     if record.rules is not None:
         record.info.rules = record.rules.name
     if all_branches and not options.variations:
@@ -227,8 +228,18 @@ def _unpacker(options: Options) -> Unpacker[Item]:
 def _cut_source(source: Source, options: Options) -> Iterator[Item]:
     try:
         if format := recognise(source.name, source.head, source.named, options.dialect):
-            yield from format.cut(source, options)
+            items = format.cut(source, options)
+            yield from _with_problems(items, source.problems) if source.problems else items
         else:
             yield PassedOver(names.passed_over_label(source.name))
     except UnusableRecord as error:
         yield Skipped(source.name, None, error.problem)
+
+
+def _with_problems(items: Iterable[Item], problems: tuple[Problem, ...]) -> Iterator[Item]:
+    for item in items:
+        if not isinstance(item, Piece):
+            yield item
+            continue
+        for piece in single_boards(item) if isinstance(item.content, Block) else [item]:
+            yield piece._replace(problems=(*problems, *piece.problems))

@@ -20,6 +20,7 @@ SUSPECT = (
     "missing_handicap",
     "doubtful_syntax",
     "uncertain",
+    "bad_checksum",
 )
 REPAIRED = (
     "repaired_syntax",

@@ -14,6 +14,10 @@ class DamagedInput(Exception):
     """A container is not as its format says that it must be."""
 
 
+class TrailingData(DamagedInput):
+    """A compressed stream is whole, and something else follows it."""
+
+
 class TemporaryFolderError(OSError):
     """The temporary folder cannot be used, which is no fault of an input."""
 

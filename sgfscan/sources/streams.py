@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from sgfscan.games.problems import Problem
-from sgfscan.sources.faults import DamagedInput, in_temporary_folder, is_machine_fault
+from sgfscan.sources.faults import DamagedInput, TrailingData, in_temporary_folder, is_machine_fault
 from sgfscan.sources.names import printable
 
 CHUNK_BYTES = 1 << 16
@@ -23,6 +23,7 @@ CHUNK_BYTES = 1 << 16
 _DECOMPRESSED_BYTES = 1 << 14
 # A frame of data, or one of the sixteen kinds that are to be skipped.
 _ZSTD_FRAME = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
+_TRAILING_DATA = "what follows the compressed data is damaged, or is something else"
 Chunks = Iterator[bytes]
 
 
@@ -35,6 +36,8 @@ class Entry(NamedTuple):
     size: int | None = None
     # Why it cannot be read, if that is known beforehand.
     refusal: Problem | None = None
+    # Gives the chunks once more, if the archive can do that cheaply.
+    reopen: Callable[[], Chunks] | None = None
 
 
 def link_entry(name: str, target: str) -> Entry:
@@ -152,7 +155,7 @@ def checked(chunks: Chunks, size: int, checksum: int | None) -> Chunks:
 def decompressed(head: bytes, chunks: Chunks) -> Chunks | None:
     """The content of a gz, bz2, xz or zst stream, or None if `head` starts none of them."""
     if head.startswith(b"\x1f\x8b"):
-        return read_chunks(gzip.GzipFile(fileobj=ChunkReader(chunks)).read1)
+        return _gunzipped(chunks)
     if head.startswith(b"BZh") and head[3:4].isdigit():
         return every_stream(chunks, bz2.BZ2Decompressor)
     if head.startswith(b"\xfd7zXZ\x00"):
@@ -160,6 +163,19 @@ def decompressed(head: bytes, chunks: Chunks) -> Chunks | None:
     if _ZSTD_FRAME.match(head):
         return every_stream(chunks, zstd_decompressor)
     return None
+
+
+def is_compressed(head: bytes) -> bool:
+    return decompressed(head, iter(())) is not None
+
+
+def _gunzipped(chunks: Chunks) -> Chunks:
+    try:
+        yield from read_chunks(gzip.GzipFile(fileobj=ChunkReader(chunks)).read1)
+    except gzip.BadGzipFile as error:
+        if str(error).startswith("Not a gzipped file"):
+            raise TrailingData(_TRAILING_DATA) from None
+        raise
 
 
 def zstd_decompressor() -> Any:
@@ -174,16 +190,23 @@ def zstd_decompressor() -> Any:
 
 def every_stream(chunks: Chunks, new_decompressor: Callable[[], Any]) -> Chunks:
     """`bz2.open` and `lzma.open` take padding, or damage to a later stream, for the file's end."""
-    decompressor = None
+    decompressor, is_between_streams = None, False
     for data in chunks:
         while data := data if decompressor else data.lstrip(b"\0"):
             decompressor = decompressor or new_decompressor()
             while not decompressor.eof and (data or not decompressor.needs_input):
-                if content := decompressor.decompress(data, _DECOMPRESSED_BYTES):
+                try:
+                    content = decompressor.decompress(data, _DECOMPRESSED_BYTES)
+                except Exception as error:
+                    if is_between_streams and not is_machine_fault(error):
+                        raise TrailingData(_TRAILING_DATA) from None
+                    raise
+                if content:
+                    is_between_streams = False
                     yield content
                 data = b""
             if decompressor.eof:
-                data, decompressor = decompressor.unused_data, None
+                data, decompressor, is_between_streams = decompressor.unused_data, None, True
     if decompressor:
         raise EOFError("the compressed data is cut short")
 

@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
@@ -11,15 +11,26 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from sgfscan.games.limits import MAX_ARCHIVE_DEPTH
 from sgfscan.games.problems import Problem, Skipped
 from sgfscan.sources import names, volumes
-from sgfscan.sources.archives import Content, file_chunks, identify, is_local, member_of, members
+from sgfscan.sources.archives import (
+    HEAD_BYTES,
+    Content,
+    file_chunks,
+    identify,
+    is_local,
+    member_of,
+    members,
+)
+from sgfscan.sources.checksums import Opener, tested
 from sgfscan.sources.faults import DamagedInput, cause_of, is_bug, is_machine_fault
 from sgfscan.sources.listing import File, Records
-from sgfscan.sources.streams import Chunks, Entry
+from sgfscan.sources.streams import Chunks, Entry, is_compressed, peek
 
 T = TypeVar("T")
 
 # A member up to this size is left unopened until somebody asks for it.
 _SMALL_MEMBER_BYTES = 1 << 16
+# A member up to this size is checked before any of it is handed out.
+_ONE_CHUNK_BYTES = 1 << 14
 # What one game gains in size when it is decompressed.
 _SMALL_COMPRESSION = 3
 
@@ -35,6 +46,23 @@ class Source(NamedTuple):
     named: bool = True
     # The first bytes of the chunks.
     head: bytes = b""
+    # For each of its games: that its bytes may have been altered.
+    problems: tuple[Problem, ...] = ()
+
+
+class _Packed(NamedTuple):
+    """A file or member, before any compression is undone."""
+
+    name: str
+    chunks: Chunks
+    path: str | None = None
+    named: bool = False
+    # How many archives hold it, and the problems that their damage gives its games.
+    depth: int = 0
+    problems: tuple[Problem, ...] = ()
+    # Its archive has a checksum of it, which is compared only as its last chunk is read.
+    has_checksum: bool = False
+    reopen: Opener | None = None
 
 
 class PassedOver(NamedTuple):
@@ -68,52 +96,69 @@ class Unpacker(Generic[T]):
             return
         place = file.place.removesuffix(file.member)
         path = place if is_local(place) else None
-        if content is not None:
-            yield from self._source(file.source, iter((content,)), path, file.named, 0)
-            return
-        with closing(file_chunks(place)) as chunks:
-            if file.member:
-                yield from self._one_member(file, chunks, path)
-            else:
-                yield from self._source(file.source, chunks, path, file.named, 0)
+        reopen = partial(file_chunks, place) if path else None
+        with closing(file_chunks(place)) as from_place:
+            chunks = from_place if content is None else iter((content,))
+            name = file.source.removesuffix(file.member)
+            packed = _Packed(name, chunks, path, file.named, reopen=reopen)
+            yield from self._one_member(file, packed) if file.member else self._source(packed)
 
-    def _one_member(self, file: File, chunks: Chunks, path: str | None) -> Iterator[Found[T]]:
+    def _one_member(self, file: File, outer: _Packed) -> Iterator[Found[T]]:
         try:
-            archive = identify(file.source.removesuffix(file.member), chunks, path)
-            with member_of(archive, file.member) as (entry, depth):
+            with ExitStack() as stack:
+                archive, problems = self._identified(outer, stack)
+                entry, depth = stack.enter_context(member_of(archive, file.member))
                 if entry.refusal:
                     yield Skipped(file.source, None, entry.refusal)
                 else:
-                    yield from self._source(file.source, entry.chunks, None, True, depth)
+                    packed = _member(file.source, entry, archive, depth, problems)
+                    yield from self._source(packed._replace(named=True))
         except Exception as error:
             yield _skipped(file.source, error)
 
-    def _source(
-        self, name: str, chunks: Chunks, path: str | None, named: bool, depth: int
-    ) -> Iterator[Found[T]]:
+    def _source(self, packed: _Packed) -> Iterator[Found[T]]:
+        name = packed.name
         try:
-            content = identify(name, chunks, path)
-            if content.archive is None:
-                is_container = _is_container(name)
-                if is_container and b"(" not in content.head[:8]:
-                    _refuse_if_called_archive(name)
-                named = named or is_container
-                yield from self.read(
-                    Source(name, content.chunks, content.path, named, content.head)
-                )
-            elif depth < MAX_ARCHIVE_DEPTH:
-                yield from self._archive(name, content, depth + 1)
-            else:
-                message = f"an archive more than {MAX_ARCHIVE_DEPTH} deep; not opened"
-                yield Skipped(name, None, Problem("too_large", message))
+            with ExitStack() as stack:
+                content, problems = self._identified(packed, stack)
+                if content.archive is None:
+                    is_container = _is_container(name)
+                    if is_container and b"(" not in content.head[:8]:
+                        _refuse_if_called_archive(name)
+                    named = packed.named or is_container
+                    yield from self.read(
+                        Source(name, content.chunks, content.path, named, content.head, problems)
+                    )
+                elif packed.depth < MAX_ARCHIVE_DEPTH:
+                    yield from self._archive(name, content, packed.depth + 1, problems)
+                else:
+                    message = f"an archive more than {MAX_ARCHIVE_DEPTH} deep; not opened"
+                    yield Skipped(name, None, Problem("too_large", message))
         except Exception as error:
             yield _skipped(name, error)
 
-    def _archive(self, name: str, content: Content, depth: int) -> Iterator[Found[T]]:
+    def _identified(self, packed: _Packed, stack: ExitStack) -> tuple[Content, tuple[Problem, ...]]:
+        """What it holds, and its games' problems if a checksum fails."""
+        head, chunks = peek(packed.chunks, HEAD_BYTES)
+        problems = packed.problems
+        if is_compressed(head) or (packed.has_checksum and self._is_read(packed, head)):
+            chunks, found = tested(packed.name, chunks, packed.reopen, stack)
+            problems = problems or found
+        return identify(packed.name, chunks, packed.path), problems
+
+    def _is_read(self, packed: _Packed, head: bytes) -> bool:
+        """Whether more than its start will be read as records, or as a tar of them."""
+        is_tar = names.suffixes(packed.name)[0] in names.TAR_SUFFIXES
+        return packed.named or is_tar or self.records.recognises(packed.name, head)
+
+    def _archive(
+        self, name: str, content: Content, depth: int, problems: tuple[Problem, ...]
+    ) -> Iterator[Found[T]]:
         holds_records = False
         with closing(members(content)) as entries:
             for entry in entries:
                 source = name + names.MEMBER_SEPARATOR + entry.name
+                member = _member(source, entry, content, depth, problems)
                 is_record = self.records.is_wanted(entry.name)
                 is_container = not is_record and _is_container(entry.name)
                 if not (is_record or is_container or self._may_hold_records(entry)):
@@ -123,10 +168,9 @@ class Unpacker(Generic[T]):
                     yield Skipped(source, None, entry.refusal)
                 elif (is_record or (holds_records and not is_container)) and (work := _work(entry)):
                     holds_records = True
-                    opener = partial(self._source, source, entry.chunks, None, False, depth)
-                    yield Unopened(work, opener)
+                    yield Unopened(work, partial(self._source, member))
                 else:
-                    for found in self._source(source, entry.chunks, None, False, depth):
+                    for found in self._source(member):
                         holds_records = holds_records or not isinstance(found, PassedOver)
                         yield found
         if not holds_records:
@@ -137,6 +181,14 @@ class Unpacker(Generic[T]):
             # A name that is too long to read says nothing about its member.
             return entry.refusal.code == "too_large"
         return self.records.is_candidate(entry.name)
+
+
+def _member(
+    source: str, entry: Entry, archive: Content, depth: int, problems: tuple[Problem, ...]
+) -> _Packed:
+    is_one_chunk = entry.size is not None and entry.size <= _ONE_CHUNK_BYTES
+    has_checksum = archive.archive != "tar" and not is_one_chunk
+    return _Packed(source, entry.chunks, None, False, depth, problems, has_checksum, entry.reopen)
 
 
 def _is_container(name: str) -> bool:

@@ -8,6 +8,7 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO
 
 from sgfscan.sources.faults import DamagedInput, cause_of
@@ -37,7 +38,8 @@ def zip_entries(file: IO[bytes]) -> Iterator[Entry]:
     for info in listed:
         name = _name(info)
         if not name.endswith("/"):
-            yield Entry(name, _content(archive, info), info.file_size)
+            reopen = partial(_content, archive, info)
+            yield Entry(name, reopen(), info.file_size, reopen=reopen)
         # A damaged name could hide a record, so a name that may go unread is checked now.
         if info.file_size and not name.endswith(".sgf"):
             try:

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import inflate64
+import py7zr
 import pytest
 
 from sgfscan.formats import reader
@@ -311,3 +312,34 @@ def test_archives_joined_end_to_end_lose_nothing_in_silence(kind):
     first, second = (pack([(f"{n}.sgf", simple_game(n).encode())]) for n in range(2))
     assert found(write(f"one.{kind}", first + bytes(100)))[1] == []
     assert len(found(write(f"two.{kind}", first + second))[1]) == 1
+
+
+def altered(kind, content):
+    """Stored without compression, so that one move can change and nothing but a checksum tell."""
+    if kind == "zip":
+        packed = zip_of_packed(b"a.sgf", content, content, zipfile.ZIP_STORED)
+    elif kind == "7z":
+        buffer = io.BytesIO()
+        with py7zr.SevenZipFile(buffer, "w", filters=[{"id": py7zr.FILTER_COPY}]) as file:
+            file.writestr(content, "a.sgf")
+        packed = buffer.getvalue()
+    else:
+        inner = archive("tar", {"a.sgf": content}) if kind == "tar.gz" else content
+        packed = gzip.compress(inner, compresslevel=0)
+    return packed.replace(b"B[aa]", b"B[ba]", 1)
+
+
+@pytest.mark.parametrize("kind", ["tar.gz", "sgf.gz", "zip", "7z"])
+@pytest.mark.parametrize("nested", [False, True])
+def test_games_under_a_failed_checksum_are_suspect(kind, nested):
+    name, packed = f"a.{kind}", altered(kind, (b"(;B[aa];W[cc]C[%s])" % (b"x" * 999)) * 200)
+    tables = scan(write("p.tar", archive("tar", {name: packed})) if nested else write(name, packed))
+    assert set(tables["games"]["status"]) == {"suspect"}
+    assert set(tables["problems"]["code"]) >= {"bad_checksum", "unreadable"}
+
+
+@pytest.mark.parametrize("kind", ["tar.gz", "tar.xz", "tar.zst"])
+@pytest.mark.parametrize("spoil", [lambda data: data[:-3], lambda data: data + b"Sent by mail.\n"])
+def test_a_cut_or_trailing_text_leaves_earlier_games_sound(kind, spoil):
+    packed = archive(kind, {f"{n}.sgf": b"(;B[aa];W[cc]C[%d])" % n for n in range(300)})
+    assert set(scan(write(f"a.{kind}", spoil(packed)))["games"]["status"]) == {"ok"}
