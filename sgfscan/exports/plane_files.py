@@ -41,6 +41,7 @@ _SHARD_EXAMPLES = 32_768
 _BEGUN = ".planes-unfinished"
 # Like `train-19x19-00007.npz`.
 _SHARD = re.compile(r"(?P<split>[\w-]+)-[0-9]+x[0-9]+-[0-9]{5,}\.npz")
+_HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}\.part")
 _SPLIT_EXAMPLE = "like train=0.9,test=0.1"
 
 
@@ -190,7 +191,7 @@ def _make_room(folder: Path, settings: Mapping[str, Any], overwrite: bool) -> No
         print(*ours, sep="\n", file=file)
     index.unlink(missing_ok=True)
     for name in held:
-        if name in ours and _SHARD.fullmatch(name):
+        if (name in ours and _SHARD.fullmatch(name)) or _HALF_WRITTEN.fullmatch(name):
             (folder / name).unlink()
     begun.unlink()
 

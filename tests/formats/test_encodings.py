@@ -52,7 +52,7 @@ def test_each_game_of_a_collection_has_its_own_encoding():
     ]
 
 
-@pytest.mark.parametrize("names", [("王东山", "李西湖"), ("陈北", "常南"), ("马小川", "周天")])
+@pytest.mark.parametrize("names", [("王东山", "李西湖"), ("陈北海", "常南天"), ("马小川", "周天")])
 def test_chinese_names_beside_ranks_in_chinese(names):
     text = f"(;PB[{names[0]}]BR[九段]PW[{names[1]}]WR[九段]{MOVES}"
     info = read_one(text.encode("gbk")).info

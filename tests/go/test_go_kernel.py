@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 import sgfscan
 from sgfscan.liberties import check_stone
 from tests.support import plain_go
+from tests.support.reading import read
 from tests.support.scans import board, rows, scan, scan_text, setup_sgf
 
 
@@ -32,12 +33,16 @@ def test_random_records_equal_the_definitions(at, variations):
         plain_go.random_tree(rng, *size, rng.randint(1, 90 if max(size) < 20 else 25))
         for size in sizes
     ]
-    text = "\n".join(plain_go.to_sgf(tree, *size) for tree, size in zip(trees, sizes, strict=True))
+    # A tree that happens to be a book of problems would give several games.
+    games = [
+        (t, s) for t, s in zip(trees, sizes, strict=True) if len(read(plain_go.to_sgf(t, *s))) == 1
+    ]
+    text = "\n".join(plain_go.to_sgf(tree, *size) for tree, size in games)
     names = ["positions", "groups", "ataris", "boards", "stones"]
     tables = scan_text(text, at=at, variations=variations, tables=names, stone=["0,0", "1,2"])
     tables = {name: rows(frame) for name, frame in tables.items()}
 
-    for game, (tree, size) in enumerate(zip(trees, sizes, strict=True)):
+    for game, (tree, size) in enumerate(games):
         found, lines = plain_go.positions(tree, *size, variations)
         selected = plain_go.select(found, lines, at)
         positions = of_game(tables["positions"], game)

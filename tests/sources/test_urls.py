@@ -5,6 +5,7 @@ import pytest
 import s3fs
 
 import sgfscan
+from sgfscan.sources import web
 from tests.support.archives import archive
 from tests.support.inputs import found
 from tests.support.scans import (
@@ -96,7 +97,8 @@ def test_a_bucket_is_listed_like_a_folder(s3):
     assert found(expected[3]) == (expected[3:], [])
 
 
-def test_a_web_address_as_input():
+def test_a_web_address_as_input(monkeypatch):
+    monkeypatch.setattr(web, "RETRY", web.RETRY.new(backoff_factor=0))
     write("site/p.7z", archive("7z", {"a.sgf": simple_game(0).encode()}))
     port = free_port()
     url = f"http://127.0.0.1:{port}/p.7z"
