@@ -8,19 +8,18 @@ from sgfscan.liberties import check_liberties
 from sgfscan.version import __version__
 
 if TYPE_CHECKING:
+    from sgfscan.api.page import report
+    from sgfscan.api.position import Position
+    from sgfscan.api.questions import distribution, query, read_table, stats
+    from sgfscan.api.read_positions import iter_positions, read_position
+    from sgfscan.api.scan import scan
+    from sgfscan.api.search import find, puzzles
     from sgfscan.explorer.server import explore
-    from sgfscan.exports.batches import iter_batches
     from sgfscan.exports.collection import export
-    from sgfscan.exports.page import report
-    from sgfscan.exports.plane_files import write_planes
     from sgfscan.go.reading import Reading
     from sgfscan.go.stacks import liberty_counts
-    from sgfscan.positions import Position, iter_positions, read_position
-    from sgfscan.questions.query import query
-    from sgfscan.questions.stats import distribution, stats
-    from sgfscan.reports.report import read_table
-    from sgfscan.scanning.scan import scan
-    from sgfscan.search import find, puzzles
+    from sgfscan.training.batches import iter_batches
+    from sgfscan.training.plane_files import write_planes
 
 __all__ = [
     "InputError",
@@ -51,23 +50,23 @@ __all__ = [
 
 # Imported on first use, so that `--help` and `check` load neither pandas nor Numba.
 _HOMES = {
-    "Position": "positions",
+    "Position": "api.position",
     "Reading": "go.reading",
-    "distribution": "questions.stats",
+    "distribution": "api.questions",
     "explore": "explorer.server",
     "export": "exports.collection",
-    "find": "search",
-    "iter_batches": "exports.batches",
-    "iter_positions": "positions",
+    "find": "api.search",
+    "iter_batches": "training.batches",
+    "iter_positions": "api.read_positions",
     "liberty_counts": "go.stacks",
-    "puzzles": "search",
-    "query": "questions.query",
-    "read_position": "positions",
-    "read_table": "reports.report",
-    "report": "exports.page",
-    "scan": "scanning.scan",
-    "stats": "questions.stats",
-    "write_planes": "exports.plane_files",
+    "puzzles": "api.search",
+    "query": "api.questions",
+    "read_position": "api.read_positions",
+    "read_table": "api.questions",
+    "report": "api.page",
+    "scan": "api.scan",
+    "stats": "api.questions",
+    "write_planes": "training.plane_files",
 }
 
 if not TYPE_CHECKING:

@@ -19,8 +19,8 @@ import sgfscan
 from sgfscan.cli import main
 from sgfscan.games import problems
 from sgfscan.reports.manifest import Manifest
-from sgfscan.reports.tables import SCHEMAS
 from sgfscan.scanning.jobs import Summary
+from sgfscan.tables.catalog import SCHEMAS
 from tests.support.scans import run
 from tests.support.shared import DATA, ROOT
 
@@ -164,10 +164,8 @@ def test_imports_point_one_way():
     package = Path(sgfscan.__file__).parent
     assert set(layers) == {path.parent.name for path in package.glob("*/__init__.py")}
 
-    # The modules at the top lie below all packages, but for these two.
-    layers[-2:-2] = ["positions", "search"]
-
     def level(name):
+        # The modules at the top lie below all packages.
         return layers.index(name) if name in layers else -1
 
     for path in set(package.rglob("*.py")) - {package / "__init__.py", package / "__main__.py"}:

@@ -136,7 +136,7 @@ def test_a_report_refuses_to_give_what_it_lacks(options):
 
 @pytest.mark.parametrize("path", ["in", "out", "in/p.zip!d/a.sgf"])
 def test_positions_may_be_taken_by_one_thread_after_another(path, monkeypatch):
-    monkeypatch.setattr("sgfscan.reports.batches._BATCH_ENTRIES", 1)
+    monkeypatch.setattr("sgfscan.tables.batches._BATCH_ENTRIES", 1)
     write("in/p.zip", archive("zip", {"d/a.sgf": GAME * 3}))
     scan("in", out="out")
     positions = sgfscan.iter_positions(path, at="final")

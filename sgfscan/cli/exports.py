@@ -133,9 +133,9 @@ def planes(
     Example:
       sgfscan planes out -o examples --size 19 --split train=0.9,test=0.1 --seed 1
     """
-    from sgfscan.exports.examples import training_filters
-    from sgfscan.exports.plane_files import INDEX, write_shards
     from sgfscan.games.text import announce_compiling
+    from sgfscan.training.games import training_filters
+    from sgfscan.training.plane_files import INDEX, write_shards
 
     announce_compiling.set(not quiet)
     shows_progress = not quiet and sys.stderr.isatty()

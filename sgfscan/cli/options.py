@@ -8,7 +8,7 @@ import click
 from sgfscan.games.text import visible
 
 if TYPE_CHECKING:
-    from sgfscan.reports.output import Output
+    from sgfscan.exports.output import Output
     from sgfscan.reports.report import Report
 
 _COMMANDS = {
@@ -146,8 +146,8 @@ def answer_options(command: Callback) -> Callback:
 def answer_file(
     format: str | None, path: str | None, reports: "Sequence[Report]", overwrite: bool
 ) -> "Output | None":
+    from sgfscan.exports.output import Outputs
     from sgfscan.exports.rows import rows_file
-    from sgfscan.reports.output import Outputs
 
     if path is None:
         return None

@@ -72,7 +72,7 @@ def stats(
       sgfscan stats out --player NAME --by role --against opponent
       sgfscan stats out --by rank --skip-duplicates --min-games 30 -o ranks.csv
     """
-    from sgfscan.exports.figures import print_figures
+    from sgfscan.drawing.statistics_table import print_figures
     from sgfscan.exports.rows import print_rows, write_rows
     from sgfscan.questions.stats import answer_distribution, answer_stats, open_corpus
     from sgfscan.questions.totals import with_columns
@@ -139,8 +139,8 @@ def query(
     from sgfscan.exports.rows import print_rows, write_rows
     from sgfscan.formats.encoding import typed_text
     from sgfscan.questions.corpus import Corpus, open_reports
+    from sgfscan.questions.filters import Filters
     from sgfscan.questions.query import ask
-    from sgfscan.reports.filters import Filters
 
     if sql == "-":
         sql = typed_text(sys.stdin.buffer.read())
@@ -232,9 +232,9 @@ def find(
       sgfscan find out --position game.sgf --move 12
       sgfscan find out --moves "Q16 D4 Q4"
     """
+    from sgfscan.api.search import Wanted, hit_file, open_search
     from sgfscan.questions.corpus import open_reports
-    from sgfscan.reports.filters import Filters
-    from sgfscan.search import Wanted, hit_file, open_search
+    from sgfscan.questions.filters import Filters
 
     wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
     reports = open_reports(outs, allow_unfinished)
@@ -288,11 +288,11 @@ def puzzles(
       sgfscan puzzles out --motif net --limit 50 -o nets.sgf
       sgfscan puzzles out --player NAME --missed -o mine.html
     """
+    from sgfscan.api.search import open_puzzles, puzzle_file
     from sgfscan.questions.corpus import open_reports
+    from sgfscan.questions.filters import Filters
     from sgfscan.questions.game_puzzles import Choice
-    from sgfscan.reports.filters import Filters
-    from sgfscan.scanning.executors import Where
-    from sgfscan.search import open_puzzles, puzzle_file
+    from sgfscan.workers.where import Where
 
     choice = Choice(**{field.name: given.pop(field.name) for field in fields(Choice)})
     where, title = Where(given.pop("jobs"), None, given.pop("scheduler")), given.pop("title")
@@ -303,6 +303,7 @@ def puzzles(
 
 
 def _answer(search: "Search", file: "HitFile | None", limit: int | None) -> None:
+    from sgfscan.drawing.search_summary import summary_lines
     from sgfscan.exports.rows import print_rows
 
     if file:
@@ -310,7 +311,7 @@ def _answer(search: "Search", file: "HitFile | None", limit: int | None) -> None
         print_notes([search.headline(), written])
     else:
         hits = search.reader(_PRINTED_HITS if limit is None else limit).read_all()
-        click.echo("\n".join(search.summary_lines()))
+        click.echo("\n".join(summary_lines(search)))
         if hits:
             click.echo(f"\nThe first {len(hits):,}:" if len(hits) < search.hit_count else "")
             print_rows(hits.select(search.printed_columns()))

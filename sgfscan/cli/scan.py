@@ -233,12 +233,12 @@ def scan(
     """
     for name, value in SCAN_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    from sgfscan.api.scan import run_scan, why_no_games
     from sgfscan.games.text import counted, visible
     from sgfscan.reports.store import Store
-    from sgfscan.scanning.executors import Where
     from sgfscan.scanning.jobs import Settings
-    from sgfscan.scanning.scan import run_scan, why_no_games
     from sgfscan.scanning.update import how_to_go_on
+    from sgfscan.workers.where import Where
 
     given = {name: value for name, value in options.items() if value is not None}
     store = Store(out)

@@ -11,9 +11,9 @@ from sgfscan.errors import InputError
 from sgfscan.games.text import visible
 
 if TYPE_CHECKING:
+    from sgfscan.api.position import Position
+    from sgfscan.exports.output import Output
     from sgfscan.inarow.solver import Solution
-    from sgfscan.positions import Position
-    from sgfscan.reports.output import Output
 
 _STDOUT = "-"
 _KINDS = {".svg": "svg", ".png": "png", ".html": "html", ".htm": "html"}
@@ -109,7 +109,7 @@ def _outputs(
     targets: dict[str, str], file: str, report: str | None, overwrite: bool
 ) -> dict[str, Output]:
     """By flag, for each target that is a file."""
-    from sgfscan.reports.output import Outputs
+    from sgfscan.exports.output import Outputs
     from sgfscan.reports.report import Report
 
     outputs = Outputs([Report(report, allow_unfinished=True)] if report else [], [file], overwrite)

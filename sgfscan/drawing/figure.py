@@ -6,7 +6,7 @@ from sgfscan.drawing.diagram import COLOR_NAMES, Cell, Diagram, point_labels
 from sgfscan.errors import InputError
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.games.text import number_range
-from sgfscan.reports.line import Line
+from sgfscan.tables.line import Line
 
 Moves = str | int | tuple[int, int] | range
 

@@ -16,7 +16,7 @@ from sgfscan.games.record import Record
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.fights import Fight
 from sgfscan.go.puzzles import Branch, branches, threat_line
-from sgfscan.reports.line import Line
+from sgfscan.tables.line import Line
 
 _MOTIF_NAMES = {"throw_in": "throw-in", "race": "capturing race", "other": ""}
 

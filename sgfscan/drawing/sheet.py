@@ -26,7 +26,7 @@ from sgfscan.drawing.viewer import Viewer, content_security_policy, environment,
 from sgfscan.games.record import Record
 from sgfscan.go.ladders import escapes
 from sgfscan.liberties import check_stone
-from sgfscan.reports.line import Line
+from sgfscan.tables.line import Line
 
 # How many of the game's next moves an answer shows, unless it is told where they end.
 _NEXT_MOVES = 6

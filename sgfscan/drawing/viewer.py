@@ -18,7 +18,7 @@ from sgfscan.games.events import EVENT_KINDS
 from sgfscan.games.points import column_label
 from sgfscan.games.record import Record
 from sgfscan.games.text import counted, visible
-from sgfscan.reports.line import Line, Move
+from sgfscan.tables.line import Line, Move
 from sgfscan.version import __version__
 
 
@@ -206,7 +206,7 @@ class Viewer:
             'title="Step through this game">{}</button>'
         ).format(self._add(line), line.index, content)
 
-    def markup(self, own_script: str | None = None) -> Markup:
+    def markup(self, own_script: str = "") -> Markup:
         """What the openers, or a page's own script, need. It goes last in the page's body."""
         if not self._games and not own_script:
             return Markup()
@@ -219,7 +219,7 @@ class Viewer:
         title = players(line.record) or line.record.source
         policy = content_security_policy()
         return str(
-            self._render("game.html", start=start, title=title, policy=policy, script=_script(None))
+            self._render("game.html", start=start, title=title, policy=policy, script=_script(""))
         )
 
     def _add(self, line: Line) -> int:
@@ -241,7 +241,7 @@ class Viewer:
         return Markup(filled.render(data=data, **values))
 
 
-def content_security_policy(own_script: str | None = None) -> str:
+def content_security_policy(own_script: str = "") -> str:
     """Lets a page load nothing, and run no script but the viewer's."""
     digest = base64.b64encode(hashlib.sha256(_script(own_script).encode()).digest()).decode()
     return (
@@ -251,7 +251,8 @@ def content_security_policy(own_script: str | None = None) -> str:
 
 
 @cache
-def _script(own_script: str | None) -> Markup:
+def _script(own_script: str) -> Markup:
     folder = files("sgfscan.drawing") / "templates"
-    names = filter(None, ("board.js", "viewer.js", "puzzle.js", own_script))
-    return Markup("".join((folder / name).read_text(encoding="utf-8") for name in names))
+    names = "board.js", "viewer.js", "puzzle.js"
+    shared = "".join((folder / name).read_text(encoding="utf-8") for name in names)
+    return Markup(shared + own_script)

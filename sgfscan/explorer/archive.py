@@ -11,7 +11,7 @@ import pyarrow as pa
 from sgfscan.errors import ReportError
 from sgfscan.games.limits import MIB
 from sgfscan.questions.corpus import Corpus, check_kept, open_reports
-from sgfscan.reports.filters import Filters
+from sgfscan.questions.filters import Filters
 from sgfscan.reports.report import Report
 from sgfscan.sources.inputs import PathText
 

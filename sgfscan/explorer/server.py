@@ -8,10 +8,12 @@ import threading
 import webbrowser
 from collections.abc import Iterable
 from contextlib import closing
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Unpack
 
 import flask
+import jinja2
 import waitress
 from numba.core import event
 
@@ -23,11 +25,11 @@ from sgfscan.explorer.state import FILTERS
 from sgfscan.explorer.views import Views
 from sgfscan.games.events import LEVELS, MOTIFS, PUZZLE_KINDS
 from sgfscan.games.text import visible
-from sgfscan.reports.filters import FilterArguments, Filters
+from sgfscan.questions.filters import FilterArguments, Filters
 from sgfscan.sources.inputs import PathText
 
 LOOPBACK = "127.0.0.1"
-_SCRIPT = "explorer.js"
+_SCRIPT = (files("sgfscan.explorer") / "templates/explorer.js").read_text(encoding="utf-8")
 _LONGEST_REQUEST = 16_384
 
 
@@ -127,6 +129,7 @@ def _application(archive: Archive, port: int, token: str, compiling: _Compiling)
         given, shorten = archive.filters.to_json(), shortener(archive.reports)
         return (
             environment()
+            .overlay(loader=jinja2.PackageLoader("sgfscan.explorer"))
             .get_template("explorer.html")
             .render(
                 name=", ".join(shorten(report.name) for report in archive.reports),

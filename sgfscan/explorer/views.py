@@ -8,30 +8,29 @@ from typing import Any
 
 import pyarrow as pa
 
+from sgfscan.api.position import Position
 from sgfscan.drawing.diagram import COLOR_NAMES, Diagram
+from sgfscan.drawing.exhibits import shown_puzzles, with_games
 from sgfscan.drawing.paths import shortener
+from sgfscan.drawing.search_summary import win_share_text
 from sgfscan.drawing.viewer import board_data, empty_board_data, game_data
 from sgfscan.errors import InputError
 from sgfscan.explorer.archive import Archive
 from sgfscan.explorer.state import Arguments, BoardState, filters_of, number_of
-from sgfscan.exports.exhibits import with_games
-from sgfscan.exports.puzzle_files import shown_puzzles
 from sgfscan.exports.sgf import game_text
 from sgfscan.games.points import point_label, sgf_point
 from sgfscan.games.text import visible
-from sgfscan.positions import Position
-from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.corpus import Corpus, usual_size
 from sgfscan.questions.database import GAME
+from sgfscan.questions.filters import storable
 from sgfscan.questions.game_puzzles import Choice
 from sgfscan.questions.hits import Picks, store_rows
 from sgfscan.questions.matches import Query
-from sgfscan.questions.pattern_search import PatternSearch, win_share_text
+from sgfscan.questions.pattern_search import PatternSearch
 from sgfscan.questions.puzzle_search import GAMES_IN_A_TASK, PUZZLES, PuzzleSearch
-from sgfscan.reports.filters import storable
-from sgfscan.reports.line import Line
-from sgfscan.reports.lookup import kept_record
-from sgfscan.scanning.executors import Where
-from sgfscan.search import usual_size
+from sgfscan.reports.kept import kept_record
+from sgfscan.tables.line import Line
+from sgfscan.workers.where import Where
 
 Answer = dict[str, Any]
 

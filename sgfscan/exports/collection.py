@@ -16,6 +16,7 @@ from typing import Unpack
 
 from sgfscan.errors import InputError, ReportError, ScanError
 from sgfscan.exports.comments import COLUMNS, CommentedGames
+from sgfscan.exports.output import Outputs, local_path
 from sgfscan.exports.sgf import game_text
 from sgfscan.games.kept import restore
 from sgfscan.games.options import make_options
@@ -23,10 +24,9 @@ from sgfscan.games.problems import status
 from sgfscan.games.record import GameInfo, Record
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus, check_kept, chosen_games, open_reports
-from sgfscan.reports.filters import FilterArguments, Filters
-from sgfscan.reports.lookup import FileFinder
-from sgfscan.reports.output import Outputs, local_path
+from sgfscan.questions.filters import FilterArguments, Filters
 from sgfscan.reports.report import Report
+from sgfscan.scanning.file_finder import FileFinder
 from sgfscan.sources.inputs import PathText
 from sgfscan.sources.listing import File
 from sgfscan.sources.names import EXPORT_STAGING, STDIN, system_path

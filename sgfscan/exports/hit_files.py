@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from sgfscan.drawing.search_summary import summary_diagram
 from sgfscan.errors import InputError
+from sgfscan.exports.output import Outputs
 from sgfscan.exports.rows import FILE_TYPES, write_rows
 from sgfscan.formats.seal import sealed
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import check_kept
 from sgfscan.questions.hits import HIT_KEY, Search
-from sgfscan.reports.output import Outputs
 from sgfscan.sources.inputs import PathText
 
 _PROBLEMS, _SHEETS, _PICTURES = (".sgf",), (".html", ".htm"), (".svg", ".png")
@@ -58,7 +59,8 @@ class HitFile:
     # What draws boards loads Numba, so it is imported only for the files that need it.
 
     def _write_problems(self, search: Search, hits: pa.RecordBatchReader) -> int:
-        from sgfscan.exports.exhibits import exhibits, problem_text
+        from sgfscan.drawing.exhibits import exhibits
+        from sgfscan.exports.problems import problem_text
 
         count = 0
         with self._output.open() as file:
@@ -68,8 +70,8 @@ class HitFile:
         return count
 
     def _write_sheet(self, search: Search, hits: pa.RecordBatchReader) -> int:
+        from sgfscan.drawing.exhibits import exhibits
         from sgfscan.drawing.sheet import Exhibit, sheet_html
-        from sgfscan.exports.exhibits import exhibits
 
         shown: dict[object, Exhibit] = {}
         count = 0
@@ -86,7 +88,7 @@ class HitFile:
         if len(shown) < count:
             notes.append("Hits at the same position share a diagram.")
         self._output.write(
-            sheet_html(shown.values(), search.title, notes, search.diagram()).encode()
+            sheet_html(shown.values(), search.title, notes, summary_diagram(search)).encode()
         )
         return count
 
@@ -95,7 +97,7 @@ class HitFile:
 
         for _ in hits:
             pass
-        diagram = search.diagram()
+        diagram = summary_diagram(search)
         assert diagram is not None
         svg = draw_svg(diagram)
         self._output.write(svg.encode() if self._suffix == ".svg" else svg_to_png(svg))

@@ -1,13 +1,14 @@
 """Puzzles in a file: rows, a sheet, or SGF as problem sites take it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pyarrow as pa
 
+from sgfscan.drawing.exhibits import shown_puzzles
 from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.drawing.sheet import puzzle_sheet_html
-from sgfscan.exports.exhibits import problem_root, with_games
 from sgfscan.exports.hit_files import HitFile
+from sgfscan.exports.problems import problem_root
 from sgfscan.exports.sgf import SIDES, as_node, point_values, tree_text
 from sgfscan.formats.seal import sealed
 from sgfscan.games.steps import BLACK, WHITE
@@ -29,10 +30,6 @@ class PuzzleFile(HitFile):
         puzzles = list(shown_puzzles(search, hits))
         self._output.write(puzzle_sheet_html(puzzles, search.title, search.notes()).encode())
         return len(puzzles)
-
-
-def shown_puzzles(search: Search, rows: pa.RecordBatchReader) -> Iterator[ShownPuzzle]:
-    return (ShownPuzzle(game, row) for row, game in with_games(search, rows))
 
 
 def _puzzle_text(puzzle: ShownPuzzle, name: str) -> bytes:

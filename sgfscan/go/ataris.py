@@ -2,9 +2,9 @@
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, WHITE
-from sgfscan.go.batch import SETUP
 from sgfscan.go.board import CELLS, cell_at, end_cell, flood, liberties_at
-from sgfscan.go.compiler import Struct, compiled, struct
+from sgfscan.kernels.batch import SETUP
+from sgfscan.kernels.compiler import Struct, compiled, struct
 
 CAUSES = ("setup", "opponent", "ko", "self")
 BY_SETUP, BY_OPPONENT, BY_KO, BY_SELF = range(4)

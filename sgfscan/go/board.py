@@ -7,8 +7,8 @@ row-major order. Nothing here judges legality.
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
-from sgfscan.go.batch import unpack_step
-from sgfscan.go.compiler import Struct, compiled, struct
+from sgfscan.kernels.batch import unpack_step
+from sgfscan.kernels.compiler import Struct, compiled, struct
 
 WALL = 3
 CELLS = (MAX_BOARD_SIDE + 2) ** 2

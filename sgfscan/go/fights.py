@@ -8,7 +8,6 @@ import numpy as np
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.board import cell_at
-from sgfscan.go.compiler import Struct, compiled, kernel, wide
 from sgfscan.go.reading import (
     ALLOWANCE,
     FAIL,
@@ -29,6 +28,7 @@ from sgfscan.go.reading import (
 )
 from sgfscan.go.scratch import count_liberties, is_ko_capture, load_matrix, put_stone, take_back
 from sgfscan.go.stacks import liberty_counts
+from sgfscan.kernels.compiler import Struct, compiled, kernel, wide
 from sgfscan.liberties import Cell, check_stone
 
 FEWEST_STONES, MOST_STONES = 2, 12

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgfscan.games.record import Array
 from sgfscan.go.board import CELLS, end_cell, flood, touch
-from sgfscan.go.compiler import Struct, compiled, struct
+from sgfscan.kernels.compiler import Struct, compiled, struct
 
 # Row i's cells end at `stones_end` and `liberties_end`, and start where row i - 1's end.
 # Row 0 is a blank that makes this true of the first real row.

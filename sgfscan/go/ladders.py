@@ -6,7 +6,6 @@ from sgfscan.errors import InputError
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.go.board import CELLS, cell_at, neighbours
-from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct
 from sgfscan.go.scratch import (
     MAX_DEPTH,
     SCRATCH,
@@ -16,6 +15,7 @@ from sgfscan.go.scratch import (
     put_stone,
     take_back,
 )
+from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct
 from sgfscan.liberties import Cell, check_stone
 
 # The moves that one reading may try.

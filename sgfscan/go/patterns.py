@@ -21,10 +21,10 @@ from sgfscan.games.steps import (
     ROW_SHIFT,
     WHITE,
 )
-from sgfscan.go.batch import unpack_step
 from sgfscan.go.board import CELLS, cell_at, end_cell
-from sgfscan.go.compiler import Struct, compiled, inlined, kernel, new_struct, struct
 from sgfscan.go.scratch import SCRATCH, clear_scratch, play_for_good
+from sgfscan.kernels.batch import unpack_step
+from sgfscan.kernels.compiler import Struct, compiled, inlined, kernel, new_struct, struct
 
 # What a form asks of one point. `allowed` has a bit for each colour; `stone` is the colour that
 # must be there, if there is just one.

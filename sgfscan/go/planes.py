@@ -9,10 +9,10 @@ from sgfscan.errors import InputError
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go import board as go
-from sgfscan.go.batch import unpack_step
-from sgfscan.go.compiler import Struct, inlined, kernel, struct
 from sgfscan.go.ladders import FAILS, WORKS, any_works, list_defences, start_reading
 from sgfscan.go.scratch import clear_scratch, count_liberties
+from sgfscan.kernels.batch import unpack_step
+from sgfscan.kernels.compiler import Struct, inlined, kernel, struct
 
 DEFAULT_PLANES = "stones,liberties,ko,history:4,color"
 MAX_HISTORY = 256

@@ -13,8 +13,8 @@ import numpy as np
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.board import CELLS, cell_at, has_stone, neighbours
-from sgfscan.go.compiler import Struct, compiled, inlined, kernel, new_struct, struct, wide
 from sgfscan.go.scratch import SCRATCH, count_liberties, load_matrix, put_stone, take_back
+from sgfscan.kernels.compiler import Struct, compiled, inlined, kernel, new_struct, struct, wide
 from sgfscan.liberties import Cell
 
 RESULTS = ("fail", "win", "ko", "unknown")

@@ -7,9 +7,9 @@ asked for, and only as far as the question needs.
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
-from sgfscan.go.batch import unpack_step
 from sgfscan.go.board import CELLS, WALL, cell_at, neighbours
-from sgfscan.go.compiler import Struct, compiled, struct
+from sgfscan.kernels.batch import unpack_step
+from sgfscan.kernels.compiler import Struct, compiled, struct
 
 # The longest line of moves that can be taken back: enough to fill the board twice.
 MAX_DEPTH = 2 * MAX_BOARD_SIDE**2

@@ -13,7 +13,7 @@ from sgfscan.games.matrices import read_cell
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, COLOR_SHIFT, EMPTY, ENDS_NODE, NOWHERE, ROW_SHIFT, WHITE
 from sgfscan.games.symmetries import board_images
-from sgfscan.go.compiler import inlined, kernel
+from sgfscan.kernels.compiler import inlined, kernel
 
 # So many cells at a time stay in the processor's cache, whatever their type.
 _BLOCK_CELLS = 1 << 17

@@ -8,11 +8,11 @@ from sgfscan.games.events import EVENT_KINDS
 from sgfscan.games.record import Array
 from sgfscan.games.steps import EMPTY, IS_MOVE
 from sgfscan.go.ataris import BY_KO, BY_OPPONENT, ESCAPED
-from sgfscan.go.batch import MOVE, NO_POSITION, Batch, unpack_step
 from sgfscan.go.board import CELLS, cell_at
-from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct
 from sgfscan.go.ladders import READER, find_escapes, list_defences
 from sgfscan.go.scratch import clear_scratch, count_liberties, is_ko_capture, play_for_good
+from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, unpack_step
+from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct
 
 REPLIES = ("capture", "extend", "elsewhere")
 NO_REPLY, CAPTURE, EXTEND, ELSEWHERE = -1, 0, 1, 2

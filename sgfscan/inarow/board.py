@@ -8,7 +8,7 @@ from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.rulesets import RuleSet
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.go.compiler import Struct, compiled, struct
+from sgfscan.kernels.compiler import Struct, compiled, struct
 
 WALL = 3
 CELLS = (MAX_BOARD_SIDE + 2) ** 2

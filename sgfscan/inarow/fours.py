@@ -6,7 +6,6 @@ Allis's dependency-based search, the caller says how many to allow.
 """
 
 from sgfscan.games.steps import EMPTY
-from sgfscan.go.compiler import Struct, compiled, wide
 from sgfscan.inarow.board import CELLS
 from sgfscan.inarow.shapes import (
     FOUR,
@@ -31,6 +30,7 @@ from sgfscan.inarow.shapes import (
     windows,
     winning_points,
 )
+from sgfscan.kernels.compiler import Struct, compiled, wide
 
 # The lists of the search by fours start here, above one that its caller may keep.
 _BOTTOM = CELLS

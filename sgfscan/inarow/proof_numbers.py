@@ -6,7 +6,6 @@ import numpy as np
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import EMPTY
-from sgfscan.go.compiler import Struct, compiled, kernel, struct
 from sgfscan.inarow import shapes
 from sgfscan.inarow.board import CELLS, makes_line
 from sgfscan.inarow.fours import find_fours, list_defences
@@ -32,6 +31,7 @@ from sgfscan.inarow.shapes import (
     toggle,
     windows,
 )
+from sgfscan.kernels.compiler import Struct, compiled, kernel, struct
 
 # The ends of the range of proof numbers.
 PROVED, REFUTED = 0, 1 << 30

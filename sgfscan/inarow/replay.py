@@ -8,8 +8,6 @@ import numpy as np
 from sgfscan.games.limits import MAX_GAME_OUTPUT_CELLS
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, BLANK_NODE, EMPTY, IS_MOVE, WHITE
-from sgfscan.go.batch import NO_POSITION, Batch, OutputTooLarge, unpack_step
-from sgfscan.go.compiler import Struct, compiled, kernel, new_struct, struct
 from sgfscan.inarow.board import BOARD, WALL, cell_at, clear, encode_rules, matrix_index, other
 from sgfscan.inarow.rules import (
     CHANGE,
@@ -25,6 +23,8 @@ from sgfscan.inarow.rules import (
     rewind,
     write,
 )
+from sgfscan.kernels.batch import NO_POSITION, Batch, OutputTooLarge, unpack_step
+from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct
 
 REASONS = ("line", "captures", "forbidden_move", "full_board")
 LINE, CAPTURES, FORBIDDEN_MOVE, FULL_BOARD = range(4)

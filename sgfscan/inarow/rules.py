@@ -2,7 +2,6 @@
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.go.compiler import Struct, compiled, struct, wide
 from sgfscan.inarow.board import (
     completions,
     ends,
@@ -15,6 +14,7 @@ from sgfscan.inarow.board import (
     straighteners,
     wins_along,
 )
+from sgfscan.kernels.compiler import Struct, compiled, struct, wide
 
 
 @compiled

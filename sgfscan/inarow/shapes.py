@@ -13,9 +13,9 @@ from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.rulesets import RuleSet
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.go.compiler import Struct, compiled, inlined, struct, wide
 from sgfscan.inarow.board import BOARD, CELLS, WALL, encode_rules
 from sgfscan.inarow.rules import breaks_a_ban
+from sgfscan.kernels.compiler import Struct, compiled, inlined, struct, wide
 
 KEYS = np.random.default_rng(0).integers(1, 2**62, (3, CELLS))
 # A shape counts the directions in which a stone makes each of these, in four bits each.

@@ -14,7 +14,6 @@ from sgfscan.games.points import sgf_point
 from sgfscan.games.record import Array
 from sgfscan.games.rulesets import RuleSet
 from sgfscan.games.steps import BLACK, WHITE
-from sgfscan.go.compiler import new_struct
 from sgfscan.inarow import proof_numbers
 from sgfscan.inarow.board import CELLS
 from sgfscan.inarow.proof_numbers import (
@@ -29,6 +28,7 @@ from sgfscan.inarow.proof_numbers import (
     Tree,
 )
 from sgfscan.inarow.shapes import NONE, PASS, SEARCH, UNKNOWN, UNLIMITED, WIN, set_board
+from sgfscan.kernels.compiler import new_struct
 
 # Python hears of Ctrl-C only between kernel calls, so none in the calling thread goes past this.
 _NODES_A_CALL = 2_000_000

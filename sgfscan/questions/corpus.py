@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from sgfscan.errors import InputError, ReportError
 from sgfscan.games.record import Array
 from sgfscan.games.text import counted, flag_of
+from sgfscan.questions.filters import Filters, no_such_player, null_notes, storable
 from sgfscan.reports import layout
-from sgfscan.reports.filters import Filters, no_such_player, null_notes, storable
 from sgfscan.reports.manifest import BEFORE_FORMAT_2, BEFORE_FORMAT_3
 from sgfscan.reports.report import Report
 from sgfscan.sources.inputs import PathText
@@ -223,3 +223,11 @@ def shuffled_games(
             start, size = start + size, min(4 * size, 256 * count)
 
     return len(order), tables()
+
+
+def usual_size(corpus: Corpus) -> tuple[int, int]:
+    """The height and width that typed moves are meant for: 19x19, or else the commonest."""
+    order = "height = 19 AND width = 19 DESC, count(*) DESC, 1, 2"
+    sql = f"SELECT height, width FROM games GROUP BY height, width ORDER BY {order} LIMIT 1"
+    ((height, width),) = corpus.database.execute(sql) or [(19, 19)]
+    return height, width

@@ -16,10 +16,8 @@ from sgfscan.errors import ReportError
 from sgfscan.games.record import Array
 from sgfscan.games.text import counted, flag_of
 from sgfscan.questions import duplicates
-from sgfscan.reports.filters import SIDES, Filters, null_cause, storable
-from sgfscan.reports.manifest import BEFORE_FORMAT_3
-from sgfscan.reports.report import Report
-from sgfscan.reports.sql import (
+from sgfscan.questions.filters import SIDES, Filters, null_cause, storable
+from sgfscan.questions.sql import (
     Connection,
     Result,
     connect,
@@ -28,8 +26,10 @@ from sgfscan.reports.sql import (
     plain_rows,
     quoted,
 )
-from sgfscan.reports.tables import SCHEMAS, TABLES
+from sgfscan.reports.manifest import BEFORE_FORMAT_3
+from sgfscan.reports.report import Report
 from sgfscan.sources import remote
+from sgfscan.tables.catalog import SCHEMAS, TABLES
 
 # DuckDB would take such a path for a pattern, or refuse it.
 _AWKWARD = re.compile(r"[*?\[\]{}\ud800-\udfff]" + (r"|\\" if os.sep == "/" else ""))

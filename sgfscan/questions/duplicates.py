@@ -10,11 +10,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from sgfscan.questions.filters import storable
+from sgfscan.questions.likeness import contained_games
+from sgfscan.questions.sql import Connection
 from sgfscan.reports import layout
-from sgfscan.reports.filters import storable
-from sgfscan.reports.likeness import contained_games
 from sgfscan.reports.report import Report
-from sgfscan.reports.sql import Connection
 
 _ROWS_AT_A_TIME = 10_000
 _PAIR = pa.schema(dict.fromkeys(["place", "other_place", "shared_moves"], pa.int64()))

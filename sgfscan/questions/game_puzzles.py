@@ -16,12 +16,12 @@ from sgfscan.games.options import whole_number
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.text import flag_of
-from sgfscan.go.batch import MOVE
 from sgfscan.go.fights import Fight, decided_fights
 from sgfscan.go.puzzles import as_puzzle, motif_of
 from sgfscan.go.stacks import liberty_counts
+from sgfscan.kernels.batch import MOVE
 from sgfscan.liberties import Cell
-from sgfscan.reports.analysis import analyse_games
+from sgfscan.tables.analysis import analyse_games
 
 # A position is calm only if no ko is taken within so many moves of it.
 _CALM_MOVES = 4

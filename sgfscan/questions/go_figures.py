@@ -8,6 +8,7 @@ from sgfscan.errors import InputError
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
+from sgfscan.questions.filters import storable
 from sgfscan.questions.intervals import Sums, clustered_wilson, normal, rare_count
 from sgfscan.questions.keys import Key
 from sgfscan.questions.totals import (
@@ -24,7 +25,6 @@ from sgfscan.questions.totals import (
     require_every_position,
     totals,
 )
-from sgfscan.reports.filters import storable
 
 
 def _rate(name: str, part: str, moves: str = "moves") -> Figure:

@@ -4,23 +4,25 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.drawing.diagram import Diagram
 from sgfscan.errors import InputError
 from sgfscan.games.events import EVENT_KINDS
 from sgfscan.games.options import whole_number
 from sgfscan.games.text import counted, flag_of
 from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.filters import null_notes, storable
 from sgfscan.questions.query import ask
-from sgfscan.reports.filters import null_notes, storable
-from sgfscan.reports.lookup import games_named
+from sgfscan.questions.sql import explained, expression, quoted
+from sgfscan.reports.kept import games_named
 from sgfscan.reports.report import Report
-from sgfscan.reports.sql import explained, expression, quoted
-from sgfscan.reports.tables import SCHEMAS
+from sgfscan.tables.catalog import SCHEMAS
+
+if TYPE_CHECKING:
+    from sgfscan.questions.pattern_search import PatternSummary
 
 # The columns that every hit starts with.
 HIT_KEY = ("report", "source", "game", "node", "move_number")
@@ -77,12 +79,9 @@ class Search(ABC):
         rows = self.corpus.database.stream(f"FROM {_SHUFFLED} ORDER BY {order} LIMIT {count}")
         yield from (batch.cast(self.schema) for batch in rows)
 
-    def diagram(self) -> Diagram | None:
-        """A picture of the summary, if it has one."""
+    def summary(self) -> "PatternSummary | None":
+        """The next moves and the years of a pattern's hits. Other searches have none."""
         return None
-
-    def summary_lines(self) -> list[str]:
-        return [self.headline()]
 
     def printed_columns(self) -> list[str]:
         """Those that a terminal shows. With one report, its name says nothing."""
@@ -317,7 +316,7 @@ def _store_move_numbers(corpus: Corpus, reports: list[Report]) -> None:
 def _move_numbers(games: pa.Table) -> Any:
     # Imported here, since the other searches of this module need no kernel.
     from sgfscan.games.options import Selection
-    from sgfscan.go.batch import make_batch
+    from sgfscan.kernels.batch import make_batch
 
     batch = make_batch(games, Selection(), variations=True)
     offsets = np.append(0, batch.games["end_node"]).astype(np.int32)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sgfscan.errors import InputError
 from sgfscan.questions.corpus import Corpus
-from sgfscan.reports.filters import null_notes, storable, strength_sql
-from sgfscan.reports.sql import expression
+from sgfscan.questions.filters import null_notes, storable, strength_sql
+from sgfscan.questions.sql import expression
 
 By = str | Iterable[str] | None
 

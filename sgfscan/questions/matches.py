@@ -17,11 +17,11 @@ from sgfscan.games.rulesets import parse_rules
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.symmetries import SYMMETRY_COUNT
 from sgfscan.go.patterns import HIT, NO_MOVE, Placements, find_hits, place
+from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import Picks
 from sgfscan.questions.intervals import wilson_bounds
-from sgfscan.reports.columns import INT, KEY, TEXT, schema
-from sgfscan.reports.filters import storable
 from sgfscan.reports.report import Report
+from sgfscan.tables.columns import INT, KEY, TEXT, schema
 
 UNKNOWN_YEAR = 0
 # As a move's colour: the game has no further move in the area.

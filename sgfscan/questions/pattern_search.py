@@ -1,16 +1,12 @@
 """Searching reports for a pattern, one part of their kept games at a time."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
-from sgfscan.drawing.diagram import COLOR_NAMES, Cell, Diagram, pattern_diagram
-from sgfscan.drawing.terminal import draw_text
 from sgfscan.games.pattern import Pattern
-from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus, check_kept, chosen_parts
 from sgfscan.questions.hits import Picks, Search
@@ -24,22 +20,12 @@ from sgfscan.questions.matches import (
     load_kernel,
     search_part,
 )
-from sgfscan.scanning.executors import Where, map_in_order
+from sgfscan.workers.where import Where, map_in_order
 
 # For the commonest points. None of these letters is a pattern's own symbol.
 _LETTERS = "abcdefgh"
-_SYMBOLS = {BLACK: "X", WHITE: "O"}
-_BAR_LENGTH = 30
 _MOST_PERIODS = 22
 _PERIOD_YEARS = (1, 5, 10, 20, 50, 100, 1000)
-
-
-def win_share_text(move: Mapping[str, Any]) -> str:
-    """Like `60.0% (23-88%)`, or nothing if no game was decided."""
-    if move["win_share"] is None:
-        return ""
-    low, high = (100 * move[f"win_share_{end}"] for end in ("low", "high"))
-    return f"{move['win_share']:.1%} ({low:.0f}-{high:.0f}%)"
 
 
 def _periods(years: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -63,16 +49,15 @@ def _periods(years: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return periods
 
 
-class Summary:
+class PatternSummary:
     """`continuations`, `years` and `periods` are lists of plain dicts, ready for a DataFrame."""
 
     def __init__(self, pattern: Pattern, fixed_color: bool, tally: Tally) -> None:
-        self._pattern, self._hit_count = pattern, tally.continuations.total()
-        # Where colours may be swapped, neither side of the pattern is always Black.
-        self._sides = COLOR_NAMES if fixed_color else {BLACK: "●", WHITE: "○"}
+        self.pattern, self.fixed_color = pattern, fixed_color
+        self.hit_count = tally.continuations.total()
         ranked = tally.ranked(pattern, fixed_color)
         points = dict.fromkeys((move.row, move.column) for move in ranked)
-        self.letters: dict[Cell, str] = dict(zip(points, _LETTERS, strict=False))
+        self.letters: dict[tuple[int, int], str] = dict(zip(points, _LETTERS, strict=False))
         self.continuations: list[dict[str, Any]] = [
             {"letter": self.letters.get((move.row, move.column)), **move._asdict()}
             for move in ranked
@@ -87,57 +72,7 @@ class Summary:
             for year, games in sorted(tally.games.items())
         ]
         self.periods = _periods(self.years)
-        self.no_continuation = self._hit_count - sum(move.hits for move in ranked)
-
-    def lines(self) -> list[str]:
-        blocks = [[draw_text(self.diagram(), with_text=False)]]
-        if self._hit_count:
-            blocks += [list(self._continuation_lines()), list(self._year_lines())]
-        return [line for block in blocks if block for line in ("", *block)]
-
-    def diagram(self) -> Diagram:
-        diagram = pattern_diagram(self._pattern.rows, self._pattern.edges, self.letters)
-        for move in self._lettered():
-            won = "" if move["win_share"] is None else f", and won {win_share_text(move)}"
-            diagram.captions.append(
-                f"{move['letter']}: {self._sides[move['color']]} in {counted(move['hits'], 'hit')} "
-                f"({move['hits'] / self._hit_count:.1%}){won}"
-            )
-        if self.no_continuation:
-            share = self.no_continuation / self._hit_count
-            diagram.captions.append(
-                f"No further move here in {counted(self.no_continuation, 'hit')} ({share:.1%})"
-            )
-        if self.letters and self._sides is not COLOR_NAMES:
-            diagram.captions.append("● and ○ are the sides as drawn here, of either colour.")
-        return diagram
-
-    def _continuation_lines(self) -> Iterator[str]:
-        total, lettered = self._hit_count, self._lettered()
-        rows = [
-            (f"{_SYMBOLS[move['color']]} at {move['letter']}", move["hits"], win_share_text(move))
-            for move in lettered
-        ]
-        others = total - self.no_continuation - sum(move["hits"] for move in lettered)
-        rows += [("other", others, "")] * bool(others) + [("none", self.no_continuation, "")]
-        yield f"{'next move':<9} {'hits':>10} {'share':>7}  it won (95% interval)"
-        for name, hits, won in rows:
-            yield f"{name:<9} {hits:>10,} {hits / total:>7.1%}  {won}".rstrip()
-
-    def _year_lines(self) -> Iterator[str]:
-        """Nothing if no game has a date."""
-        if not any(row["year"] for row in self.years):
-            return
-        greatest = max(row["share"] for row in self.periods) or 1
-        yield f"{'year':<9} {'games':>10} {'with it':>8} {'share':>7}"
-        for row in self.periods:
-            bar = "#" * round(_BAR_LENGTH * row["share"] / greatest)
-            counts = f"{row['games']:>10,} {row['games_with_hits']:>8,} {row['share']:>7.1%}"
-            yield f"{row['period']:<9} {counts}  {bar}".rstrip()
-
-    def _lettered(self) -> list[dict[str, Any]]:
-        lettered = [move for move in self.continuations if move["letter"]]
-        return sorted(lettered, key=lambda move: move["letter"])
+        self.no_continuation = self.hit_count - sum(move.hits for move in ranked)
 
 
 _BATCH_ROWS = 20_000
@@ -178,12 +113,6 @@ class PatternSearch(Search):
         self.games_searched = self.tally.games.total()
         self.games_with_hits = self.tally.games_with_hits.total()
 
-    def diagram(self) -> Diagram:
-        return replace(self.summary().diagram(), title=self.headline())
-
-    def summary_lines(self) -> list[str]:
-        return [self.headline(), *self.summary().lines()]
-
     def printed_columns(self) -> list[str]:
         unprinted = ("symmetry", "next_row", "next_column", "next_color")
         return [name for name in super().printed_columns() if name not in unprinted]
@@ -202,9 +131,9 @@ class PatternSearch(Search):
             notes.append(f"Not searched: {games} with captures or on a hexagonal grid.")
         return notes
 
-    def summary(self) -> Summary:
+    def summary(self) -> PatternSummary:
         """Of the games searched so far."""
-        return Summary(self.query.pattern, self.query.fixed_color, self.tally)
+        return PatternSummary(self.query.pattern, self.query.fixed_color, self.tally)
 
     def _run(self, tasks: Iterator[Task]) -> Generator[Found, None, None]:
         if self._where.executor is None and self._where.scheduler is None:

@@ -1,22 +1,17 @@
 """`sgfscan.query`: the user's own SQL on the tables of reports."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
-from typing import Unpack
 
 import duckdb
-import pandas as pd
 import pyarrow as pa
 
 from sgfscan.errors import InputError
-from sgfscan.questions.corpus import Corpus, open_reports
-from sgfscan.reports.filters import FilterArguments, Filters, storable
-from sgfscan.reports.frames import to_frame
-from sgfscan.reports.sql import Connection, explained
-from sgfscan.reports.tables import SCHEMAS
-from sgfscan.sources.inputs import PathText
+from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.filters import storable
+from sgfscan.questions.sql import Connection, explained
+from sgfscan.tables.catalog import SCHEMAS
 
 # DuckDB has no setting that lets SQL read files but not write them. COPY is a statement only
 # where one can start; elsewhere it is a name.
@@ -28,24 +23,6 @@ _WRITES = re.compile(
     re.VERBOSE,
 )
 _LISTS_TABLES = re.compile(r"\bshow\s+(all\s+)?tables\b|information_schema|duckdb_", re.IGNORECASE)
-
-
-def query(
-    out: PathText | Iterable[PathText],
-    sql: str,
-    *,
-    allow_unfinished: bool = False,
-    **filters: Unpack[FilterArguments],
-) -> pd.DataFrame:
-    """Run DuckDB SQL in which each table of one or more reports is a view of that name.
-
-    The views hold the games that pass the filters, and have a further column `report`.
-    Filters and `attrs` are those of `stats`. A mistake in the SQL raises `InputError`.
-    """
-    with Corpus(open_reports(out, allow_unfinished), Filters(**filters)) as corpus:
-        frame = to_frame(ask(corpus, sql).read_all())
-        frame.attrs = {"left_out": corpus.left_out, "notes": corpus.notes(sql)}
-    return frame
 
 
 def ask(corpus: Corpus, sql: str, flag: str = "SQL") -> pa.RecordBatchReader:

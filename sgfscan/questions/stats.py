@@ -10,6 +10,7 @@ import pyarrow as pa
 from sgfscan.errors import InputError
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus, game_types, open_reports
+from sgfscan.questions.filters import FilterArguments, Filters
 from sgfscan.questions.go_figures import MEASURES, go_figures, group_figures, tactics_notes
 from sgfscan.questions.inarow_figures import has_searches, inarow_figures
 from sgfscan.questions.keys import (
@@ -24,7 +25,6 @@ from sgfscan.questions.keys import (
     read_keys,
 )
 from sgfscan.questions.totals import Against, with_columns
-from sgfscan.reports.filters import FilterArguments, Filters
 from sgfscan.reports.frames import to_frame
 from sgfscan.sources.inputs import PathText
 
@@ -47,48 +47,6 @@ class Answer:
         frame = to_frame(rows.read_all())
         frame.attrs = {"left_out": self.left_out, "notes": self.notes}
         return frame
-
-
-def stats(
-    out: Outs,
-    by: By = None,
-    *,
-    against: object = None,
-    columns: str | Iterable[str] | None = None,
-    phase_moves: int = 50,
-    min_games: int = 0,
-    game_type: str | None = None,
-    allow_unfinished: bool = False,
-    **filters: Unpack[FilterArguments],
-) -> pd.DataFrame:
-    """Atari statistics of one or more reports, or results if they hold only five-in-a-row games.
-
-    `by` holds keys such as `"year"`, or SQL on `games` such as `"year >= 2016"`. With one of
-    them, `against` is the value of the row that the others are compared with. `columns` keeps
-    only the figures that it names.
-
-    The filters are those of `FilterArguments`, such as `size` and `player`.
-    `attrs["left_out"]` of the result counts the games that each left out, and
-    `attrs["notes"]` holds what the command prints beside the table.
-    """
-    with open_corpus(out, game_type, allow_unfinished, **filters) as corpus:
-        return answer_stats(corpus, by, against, phase_moves, min_games).to_frame(columns)
-
-
-def distribution(
-    out: Outs,
-    of: str = "liberties",
-    by: By = None,
-    *,
-    columns: str | Iterable[str] | None = None,
-    allow_unfinished: bool = False,
-    **filters: Unpack[FilterArguments],
-) -> pd.DataFrame:
-    """How many groups have each number of `liberties`, or each of the `sizes`, counting a group
-    once for every position that it stands in. Filters and `attrs` are those of `stats`.
-    """
-    with open_corpus(out, "go", allow_unfinished, **filters) as corpus:
-        return answer_distribution(corpus, of, by).to_frame(columns)
 
 
 def open_corpus(

@@ -11,9 +11,9 @@ import pyarrow as pa
 from sgfscan.errors import InputError, ReportError
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
+from sgfscan.questions.filters import storable
 from sgfscan.questions.intervals import Array, Interval, Shared, Sums, difference
 from sgfscan.questions.keys import Key
-from sgfscan.reports.filters import storable
 
 BOUNDS = ("_low", "_high")
 DIFFERENCE = ("_diff", "_diff_low", "_diff_high")

@@ -13,7 +13,7 @@ import pyarrow.csv
 import pyarrow.json
 
 from sgfscan.games.limits import MAX_BOARD_SIDE, MAX_GAME_BYTES, MIB
-from sgfscan.reports.columns import CELLS, TEXT
+from sgfscan.tables.columns import CELLS, TEXT
 
 LOOKS_LIKE_FORMULA = r"^[=+\-@'\t\r]"
 # A row must fit in a block. Nearly all fit the first size; the last holds a whole record in

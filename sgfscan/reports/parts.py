@@ -17,10 +17,11 @@ import pyarrow.parquet as pq
 from sgfscan.games.kept import KEPT
 from sgfscan.games.limits import MIB
 from sgfscan.reports import csv_text, layout
-from sgfscan.reports.columns import TEXT
 from sgfscan.reports.shards import Part
 from sgfscan.reports.store import Store, staging_name
-from sgfscan.reports.tables import SCHEMAS, handicap_stones
+from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.tables.columns import TEXT
+from sgfscan.tables.games import handicap_stones
 
 _ROW_GROUP_ROWS = 50_000
 _READ_ROWS = 1 << 16

@@ -5,44 +5,18 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from sgfscan.errors import InputError, ReportError
+from sgfscan.errors import ReportError
 from sgfscan.games.text import counted
 from sgfscan.reports import layout
 from sgfscan.reports.manifest import FORMAT_VERSION, read_manifest
 from sgfscan.reports.parts import part_columns, read_part
 from sgfscan.reports.shards import read_shards
 from sgfscan.reports.store import Store
-from sgfscan.reports.tables import SCHEMAS
 from sgfscan.sources.inputs import PathText
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def read_table(
-    out: PathText,
-    name: str,
-    columns: Sequence[str] | None = None,
-    *,
-    allow_unfinished: bool = False,
-) -> pd.DataFrame:
-    """Read one table of a Parquet or CSV report; both give the same frame.
-
-    Raises `ReportError` if the report lacks the table, is damaged, or is unfinished and
-    `allow_unfinished` is not set.
-    """
-    if name not in SCHEMAS:
-        raise InputError(f"there is no table {name!r}; the tables are {', '.join(SCHEMAS)}")
-    columns = [columns] if isinstance(columns, str) else columns
-    if unknown := [column for column in columns or () if column not in SCHEMAS[name].names]:
-        raise InputError(f"the table {name} has no column {unknown[0]!r}")
-    from sgfscan.reports.frames import to_frame
-
-    return to_frame(Report(out, allow_unfinished).table(name, columns))
+from sgfscan.tables.catalog import SCHEMAS
 
 
 class Report:

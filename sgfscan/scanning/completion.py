@@ -6,15 +6,16 @@ from typing import Any
 
 from sgfscan.games.options import Options
 from sgfscan.reports import layout
-from sgfscan.reports.history import InputHistory
 from sgfscan.reports.manifest import Manifest
-from sgfscan.reports.requests import Requests
 from sgfscan.reports.shards import Receipt
 from sgfscan.reports.store import Store
-from sgfscan.reports.tables import PROBLEMS, TABLES, problem_columns
 from sgfscan.scanning import destination
 from sgfscan.scanning.commit import CLOSING_SHARD, Contents
+from sgfscan.scanning.history import InputHistory
 from sgfscan.scanning.ledger import Ledger, State
+from sgfscan.scanning.requests import Requests
+from sgfscan.tables.catalog import TABLES
+from sgfscan.tables.problems import PROBLEMS, problem_columns
 
 _COUNTS = (
     "files", "games", "positions", "positions_with_atari", "empty_points", "irregular_games",

@@ -13,7 +13,8 @@ from sgfscan.reports import layout
 from sgfscan.reports.manifest import FORMAT_VERSION, Manifest, read_manifest
 from sgfscan.reports.shards import shard_paths
 from sgfscan.reports.store import Store
-from sgfscan.reports.tables import SCHEMAS, with_tables
+from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.tables.choice import with_tables
 
 # What file managers and file systems leave in any folder.
 _SYSTEM_FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found")

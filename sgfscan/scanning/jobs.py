@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 from sgfscan.games.limits import MIB
 from sgfscan.games.options import Options
 from sgfscan.games.problems import ERRORS
-from sgfscan.reports.filters import Filters
+from sgfscan.questions.filters import Filters
 from sgfscan.reports.manifest import Manifest
-from sgfscan.reports.requests import Request
 from sgfscan.reports.shards import ShardRecord
 from sgfscan.reports.store import Store, staging_name
-from sgfscan.scanning.executors import Where
 from sgfscan.sources import remote
 from sgfscan.sources.archives import file_chunks
 from sgfscan.sources.listing import File
 from sgfscan.sources.names import STREAM
+from sgfscan.tables.request import Request
 from sgfscan.version import __version__
+from sgfscan.workers.where import Where
 
 
 class Progress(NamedTuple):

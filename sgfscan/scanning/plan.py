@@ -23,7 +23,7 @@ from os import fsdecode, fsencode
 from sgfscan.errors import ScanError
 from sgfscan.formats.reader import is_candidate, records_in
 from sgfscan.games.dialect import Dialect
-from sgfscan.reports.history import folders_above
+from sgfscan.scanning.history import folders_above
 from sgfscan.scanning.ledger import Known, Ledger, State, digest_if_unchanged, looks, name_clash
 from sgfscan.sources import names, remote
 from sgfscan.sources.inputs import Input, exists

@@ -12,14 +12,14 @@ from functools import cache, partial
 from importlib import import_module
 
 from sgfscan.errors import ResumableError
-from sgfscan.reports.requests import Requests
 from sgfscan.reports.shards import Receipt, read_receipt, receipt_path
 from sgfscan.reports.store import Store, staging_name
-from sgfscan.scanning.executors import LocalPool, Workers
 from sgfscan.scanning.jobs import Context, Job, RecordKey, Settings, Task, shared_out
+from sgfscan.scanning.requests import Requests
 from sgfscan.sources.inputs import Input
 from sgfscan.sources.names import STREAM
 from sgfscan.sources.remote import is_web
+from sgfscan.workers.pool import LocalPool, Workers
 
 
 def run_task(task: Task) -> str | None:

@@ -9,16 +9,15 @@ from typing import NamedTuple
 from sgfscan.errors import ResumableError, ScanError
 from sgfscan.formats.reader import list_files
 from sgfscan.games.options import Options
+from sgfscan.questions.filters import Filters, no_such_player, null_notes
 from sgfscan.reports import layout
-from sgfscan.reports.filters import Filters, no_such_player, null_notes
-from sgfscan.reports.history import InputHistory
 from sgfscan.reports.manifest import FORMAT_VERSION, Manifest
-from sgfscan.reports.requests import Requests
 from sgfscan.reports.shards import ShardRecord, tidy
 from sgfscan.reports.store import Store, staging_name
 from sgfscan.scanning import completion, destination
 from sgfscan.scanning.commit import CLOSING_SHARD, Committer, Contents, finish_swap
 from sgfscan.scanning.destination import continued_options
+from sgfscan.scanning.history import InputHistory
 from sgfscan.scanning.jobs import (
     Context,
     Job,
@@ -31,6 +30,7 @@ from sgfscan.scanning.jobs import (
 )
 from sgfscan.scanning.ledger import Fingerprint, Ledger, State
 from sgfscan.scanning.plan import Planner
+from sgfscan.scanning.requests import Requests
 from sgfscan.scanning.run import Dispatcher, collector_paused
 from sgfscan.sources.faults import TemporaryFolderError, temporary_folder_error
 from sgfscan.sources.inputs import Input, PathText, absolute, local_spelling, resolve_input

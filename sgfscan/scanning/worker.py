@@ -20,19 +20,10 @@ from sgfscan.games.kept import Entry
 from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, Skipped
 from sgfscan.games.text import announce_compiling
-from sgfscan.go.batch import make_batch
+from sgfscan.kernels.batch import make_batch
+from sgfscan.questions.filters import Filters, nearest_names
 from sgfscan.reports import layout
-from sgfscan.reports.analysis import Analysis, RequestsByGame, analyse
-from sgfscan.reports.batches import (
-    BATCH_STEPS,
-    in_batches,
-    in_pieces_that_fit,
-    read_entry,
-    split_rows,
-)
-from sgfscan.reports.filters import Filters, nearest_names
 from sgfscan.reports.parts import StagedParts, read_part
-from sgfscan.reports.requests import Request
 from sgfscan.reports.shards import FileEntry, Receipt, ShardRecord, receipt_path
 from sgfscan.reports.store import Store
 from sgfscan.scanning import ledger
@@ -41,6 +32,15 @@ from sgfscan.sources import names
 from sgfscan.sources.listing import File
 from sgfscan.sources.names import enclosing_sources
 from sgfscan.sources.unpacker import PassedOver
+from sgfscan.tables.analysis import Analysis, RequestsByGame, analyse
+from sgfscan.tables.batches import (
+    BATCH_STEPS,
+    in_batches,
+    in_pieces_that_fit,
+    read_entry,
+    split_rows,
+)
+from sgfscan.tables.request import Request
 
 # Checking every stone makes about a hundred rows of each step.
 _BATCH_STEPS_FOR_EVERY_STONE = 1_500

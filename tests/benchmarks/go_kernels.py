@@ -13,11 +13,11 @@ import numpy as np
 from sgfmill import boards, sgf
 
 import sgfscan
+from sgfscan.api.read_positions import from_report
 from sgfscan.games.options import Selection
-from sgfscan.go.batch import make_batch
 from sgfscan.go.replay import PROBE, replay
 from sgfscan.go.tactics import find_events, find_repeats, read_tactics
-from sgfscan.reports.batches import from_report
+from sgfscan.kernels.batch import make_batch
 from sgfscan.reports.report import Report
 from tests.benchmarks import rivals
 from tests.benchmarks.measure import sgf_files, target

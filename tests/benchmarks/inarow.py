@@ -13,10 +13,10 @@ import numpy as np
 import sgfscan
 from sgfscan.games.options import DEFAULT_BUDGET
 from sgfscan.games.rulesets import parse_rules
-from sgfscan.go.compiler import kernel, new_struct
 from sgfscan.inarow.board import BOARD, cell_at, clear, encode_rules, put
 from sgfscan.inarow.rules import mark_forbidden
 from sgfscan.inarow.solver import Solver
+from sgfscan.kernels.compiler import kernel, new_struct
 from tests.benchmarks.measure import target
 
 RULES = parse_rules("renju")

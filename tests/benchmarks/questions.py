@@ -44,7 +44,9 @@ def write_page_and_time_drawing(path, *outs):
     import sgfscan.questions.stats  # noqa: F401
 
     start = time.process_time()
-    from sgfscan.exports import charts, page, page_sections
+    from sgfscan.drawing.page import charts
+    from sgfscan.drawing.page import html as page
+    from sgfscan.drawing.page import sections as page_sections
 
     spent = [time.process_time() - start]
 

@@ -8,8 +8,8 @@ import pytest
 from sgfmill import boards, sgf
 
 import sgfscan
+from sgfscan.api.records import find_record
 from sgfscan.drawing.sheet import Exhibit, sheet_html
-from sgfscan.reports.lookup import find_record
 from tests.support.browser import as_phone
 from tests.support.scans import board, run, setup_sgf, wait_until, write
 from tests.support.shared import DATA

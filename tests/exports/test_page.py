@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import sgfscan
-from sgfscan.exports import charts
+from sgfscan.drawing.page import charts
 from tests.support import motifs
 from tests.support.scans import run, scan, scan_text, write
 from tests.support.shared import DATA, ROOT

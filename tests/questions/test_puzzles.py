@@ -10,7 +10,7 @@ from sgfscan import InputError
 from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.games.events import MOTIFS
 from sgfscan.questions import puzzle_search
-from sgfscan.reports.lookup import kept_record
+from sgfscan.reports.kept import kept_record
 from sgfscan.reports.report import Report
 from tests.support import motifs
 from tests.support.judged_reading import judge_puzzles

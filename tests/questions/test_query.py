@@ -16,8 +16,8 @@ import pytest
 
 import sgfscan
 from sgfscan.questions.corpus import Corpus, open_reports
-from sgfscan.reports.filters import Filters, nearest_names
-from sgfscan.reports.tables import SCHEMAS
+from sgfscan.questions.filters import Filters, nearest_names
+from sgfscan.tables.catalog import SCHEMAS
 from tests.sources.test_urls import s3  # noqa: F401
 from tests.support.scans import manifest, rows, run, scan, scan_text, write
 from tests.support.shared import ROOT

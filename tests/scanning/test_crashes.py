@@ -15,9 +15,9 @@ import psutil
 import pytest
 
 import sgfscan
-from sgfscan.reports import batches
 from sgfscan.reports.store import Store
 from sgfscan.scanning import jobs
+from sgfscan.tables import batches
 from tests.support.archives import archive
 from tests.support.scans import (
     all_rows,

@@ -6,7 +6,7 @@ from distributed import Client
 
 import sgfscan
 from sgfscan import ScanError
-from sgfscan.scanning import executors
+from sgfscan.workers import pool as executors
 from tests.support import motifs
 from tests.support.scans import (
     all_rows,

@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 import sgfscan
-from sgfscan.reports import batches
 from sgfscan.reports.store import upload_part_size
 from sgfscan.scanning import ledger
+from sgfscan.tables import batches
 from tests.support.archives import archive
 from tests.support.scans import (
     all_rows,

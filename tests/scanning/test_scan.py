@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import sgfscan
-from sgfscan.reports.tables import TABLES
 from sgfscan.scanning import run as dispatch
+from sgfscan.tables.catalog import TABLES
 from tests.support.archives import archive
 from tests.support.scans import (
     all_rows,

@@ -12,7 +12,7 @@ import pytest
 import sgfscan
 from sgfscan.reports.shards import Receipt
 from sgfscan.reports.store import Store
-from sgfscan.reports.tables import SCHEMAS
+from sgfscan.tables.catalog import SCHEMAS
 from tests.support.archives import archive
 from tests.support.releases import FORMAT_1, run_release
 from tests.support.scans import all_rows, manifest, run, scan, simple_game, write

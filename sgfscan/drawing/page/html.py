@@ -1,0 +1,156 @@
+"""The page: one HTML file that opens offline."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from sgfscan.drawing.page import charts
+from sgfscan.drawing.page.parts import Section, Series
+from sgfscan.drawing.page.sections import Examples, go_sections, inarow_section
+from sgfscan.drawing.paths import Shortener, shortener
+from sgfscan.drawing.svg import svg_to_png, with_heading
+from sgfscan.drawing.viewer import Viewer, content_security_policy, environment
+from sgfscan.errors import InputError
+from sgfscan.games.problems import ERRORS, SUSPECT
+from sgfscan.games.text import counted, flag_of
+from sgfscan.questions.corpus import Corpus, game_types
+from sgfscan.questions.filters import Filters
+from sgfscan.questions.go_figures import tactics_notes
+from sgfscan.questions.keys import GO_KEYS, INAROW_KEYS, By, Key, key_notes, named, read_keys
+from sgfscan.reports.report import Report
+
+# Takes a file's name and its content.
+SaveChart = Callable[[str, bytes], None]
+
+_KEYS = {"go": GO_KEYS, "inarow": INAROW_KEYS}
+# About 1,500 pixels across, which is 300 to the inch at the size that a chart is drawn for.
+_CHART_ZOOM = 4
+
+
+def page_html(
+    reports: Sequence[Report],
+    filters: Filters,
+    by: By,
+    against: object,
+    save_chart: SaveChart | None,
+) -> tuple[str, list[str]]:
+    """The page, and the notes that it carries."""
+    shorten, viewer = shortener(reports), Viewer()
+    kinds = sorted({kind for each in reports for kind in game_types(each)})
+    by_type: dict[str, list[Section]] = {}
+    with ExitStack() as stack, charts.in_style():
+        corpora = {kind: stack.enter_context(Corpus(reports, filters, kind)) for kind in kinds}
+        both = stack.enter_context(Corpus(reports, filters))
+        everything = corpora[kinds[0]] if len(kinds) == 1 else both
+        notes, keys = everything.notes(), _keys(everything, kinds, by, against)
+        for kind, corpus in corpora.items():
+            key, base = keys[kind], against if keys[kind] else None
+            notes += key_notes([key] if key else [], corpus)
+            if kind == "go":
+                notes += tactics_notes(corpus)
+                by_type[kind] = _go_sections(corpus, key, base, viewer, shorten)
+            else:
+                by_type[kind] = [inarow_section(corpus, key, base, shorten)]
+            if save_chart:
+                flags = shorten(" ".join(_flags(filters)))
+                _save_charts(by_type[kind], corpus, flags, save_chart)
+    shown = [kind for kind in kinds if any(by_type[kind])]
+    sections = [section for kind in shown for section in by_type[kind] if section]
+    page = environment().get_template("page.html")
+    text = page.render(
+        title=_title(shown, filters),
+        names=[each.name for each in reports],
+        flags=_flags(filters),
+        about_player=bool(filters.players) and "go" in shown,
+        notes=notes,
+        sections=sections,
+        problems=_problems(reports),
+        short=shorten,
+        viewer=viewer.markup(),
+        policy=content_security_policy(),
+    )
+    return text, notes
+
+
+def _keys(corpus: Corpus, kinds: Sequence[str], by: By, against: object) -> dict[str, Key | None]:
+    """By type of game. A key such as `opening` is for one type alone."""
+    allowed = dict.fromkeys(name for kind in kinds or ["go"] for name in _KEYS[kind])
+    keys = read_keys(by, list(allowed), corpus)
+    if len(keys) > 1 or (against is not None and not keys):
+        raise InputError("the page compares the values of one key; give exactly one --by")
+    return {
+        kind: next(
+            (key for key in keys if key.name in _KEYS[kind] or key.name not in allowed), None
+        )
+        for kind in kinds
+    }
+
+
+def _go_sections(
+    corpus: Corpus, key: Key | None, against: object, viewer: Viewer, shorten: Shortener
+) -> list[Section]:
+    (role,) = named("role")
+    series = Series(corpus, key or (role if corpus.filters.players else None), shorten, against)
+    roles = None
+    if corpus.filters.players:
+        roles = series if series.key == role else Series(corpus, role, shorten)
+    return list(go_sections(series, roles, Examples(corpus, viewer, shorten)))
+
+
+def _title(kinds: Sequence[str], filters: Filters) -> str:
+    if not kinds:
+        return "No games to show"
+    if filters.players:
+        return f"The games of {', '.join(filters.players)}"
+    return "Ataris and tactics" if "go" in kinds else "Five in a row"
+
+
+def _flags(filters: Filters) -> list[str]:
+    return [
+        flag_of(name) + ("" if value is True else f" {value}")
+        for name, values in filters.to_json().items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+
+
+def _save_charts(sections: Sequence[Section], corpus: Corpus, flags: str, save: SaveChart) -> None:
+    """Each is named after its title, as in `by-move-number.svg`, and needs no page around it."""
+    seen: Counter[str] = Counter()
+    for chart in (chart for section in sections for chart in section.charts):
+        name = "-".join(re.findall(r"[a-z0-9]+", chart.title.lower()))[:80]
+        seen[name] += 1
+        name += f"-{seen[name]}" * (seen[name] > 1)
+        [(games,)] = corpus.database.execute(f"SELECT count(*) FROM games WHERE {chart.about}")
+        facts = f"From {counted(games, 'game')}{f', with {flags}' * bool(flags)}."
+        if intervals := chart.drawing.intervals:
+            facts += f" {intervals} are 95% confidence intervals, with the game as the unit."
+        title = chart.title
+        if chart.subject:
+            title = f"{chart.subject}, {title[0].lower()}{title[1:]}"
+        svg = with_heading(chart.drawing.svg, title, [chart.caption, facts])
+        save(f"{name}.svg", svg.encode())
+        save(f"{name}.png", svg_to_png(svg, _CHART_ZOOM))
+
+
+def _problems(reports: Sequence[Report]) -> list[dict[str, Any]]:
+    counts: Counter[str] = Counter()
+    examples: dict[str, dict[str, Any]] = {}
+    for opened in reports:
+        for rows in opened.chunks("problems"):
+            codes = rows["code"].to_pandas()
+            counts.update(codes.value_counts().to_dict())
+            for index, code in codes.drop_duplicates().items():
+                examples.setdefault(code, rows.slice(index, 1).to_pylist()[0])
+    ranked = sorted(
+        counts, key=lambda code: (code not in ERRORS, code not in SUSPECT, -counts[code])
+    )
+    return [
+        examples[code]
+        | {
+            "count": counts[code],
+            "effect": "skipped" if code in ERRORS else "suspect" if code in SUSPECT else "repaired",
+        }
+        for code in ranked
+    ]

@@ -1,0 +1,193 @@
+"""Many games as three flat arrays, so that one kernel call serves them all."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sgfscan.games.kept import read_pairs, read_problems, restore, steps_of
+from sgfscan.games.options import Selection
+from sgfscan.games.problems import Problem
+from sgfscan.games.record import Array, Record
+from sgfscan.games.steps import (
+    BLANK_NODE,
+    COLOR_SHIFT,
+    COORDINATE_MASK,
+    ENDS_NODE,
+    IS_MOVE,
+    NOWHERE,
+    POINT_MASK,
+    ROW_SHIFT,
+)
+from sgfscan.kernels.compiler import compiled, kernel, struct
+
+KINDS = ("setup", "move", "pass")
+NO_POSITION, SETUP, MOVE, PASS = -1, 0, 1, 2
+
+GAME = struct(
+    height="i4", width="i4", first_node="i4", end_node="i4", end_main_line="i4",
+    black_moves="i4", white_moves="i4", position_count="i4",
+)  # fmt: skip
+
+# `parent` and `position_before` index the batch's nodes; -1 is "none" in every field.
+NODE = struct(
+    game="i4", number="i4", parent="i4", position_before="i4", first_step="i4", end_step="i4",
+    move_number="i4", kind="i1", color="i1", row="i1", column="i1",
+    has_setup="?", states_turn="?", on_main_line="?",
+    ends_line="?", ends_move_number="?", selected="?",
+)  # fmt: skip
+
+
+class OutputTooLarge(Exception):
+    """The batch's rows would not fit in memory; fewer games at a time may."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Games of one type. `games` has one struct for each row of `kept`."""
+
+    # Rows as `games/kept.py` defines them: all that was read, and the games among that.
+    entries: pa.Table
+    kept: pa.Table
+    games: Array
+    nodes: Array
+    steps: Array
+
+    @cached_property
+    def game_type(self) -> str:
+        return str(self.kept["game_type"][0]) if len(self.games) else "go"
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The games as objects, which is slow beside the arrays."""
+        return [entry for entry in restore(self.kept) if isinstance(entry, Record)]
+
+    @cached_property
+    def skipped(self) -> list[tuple[Problem, ...]]:
+        """For each entry: why it was skipped, or nothing if it is a game."""
+        rows = zip(
+            *self.entries.select(["game_type", "problems"]).to_pydict().values(), strict=True
+        )
+        return [() if game_type else read_problems(problems) for game_type, problems in rows]
+
+    def entry_keys(self) -> Iterator[tuple[str, int | None]]:
+        return zip(
+            self.entries["source"].to_pylist(), self.entries["game"].to_pylist(), strict=True
+        )
+
+    def count_by_game(self, node_mask: Array) -> Array:
+        return np.bincount(self.nodes["game"][node_mask], minlength=len(self.games))
+
+    def board_offsets(self) -> Array:
+        """Where each selected position's matrix starts in a flat array, and where the last ends."""
+        areas = self.games["height"].astype(np.int64) * self.games["width"]
+        return np.append(0, np.cumsum(areas[self.nodes["game"][self.nodes["selected"]]]))
+
+    def find_node(self, game: int, node: int | None, move_number: int | None) -> int | None:
+        """The index of a position: by node, or the main line's last with that move number."""
+        first, end = self.games["first_node"][game], self.games["end_node"][game]
+        nodes = self.nodes[first:end]
+        wanted = nodes["kind"] != NO_POSITION
+        wanted &= nodes["on_main_line"] if node is None else nodes["number"] == node
+        if move_number is not None:
+            wanted &= nodes["move_number"] == move_number
+        found = np.flatnonzero(wanted)
+        return int(first + found[-1]) if len(found) else None
+
+
+def make_batch(entries: pa.Table, at: Selection, variations: bool) -> Batch:
+    """Lay kept rows out for the kernels, and select the positions that are to get rows."""
+    types = entries["game_type"]
+    kept = entries.filter(types.is_valid()) if types.null_count else entries
+    games = np.zeros(kept.num_rows, GAME)
+    games["height"], games["width"] = kept["height"].to_numpy(), kept["width"].to_numpy()
+    games["end_node"] = np.cumsum(kept["node_count"].to_numpy())
+    games["first_node"][1:] = games["end_node"][:-1]
+    games["end_main_line"] = games["first_node"] + kept["main_line_nodes"].to_numpy()
+
+    nodes = np.zeros(games["end_node"].max(initial=0), NODE)
+    nodes["parent"] = np.arange(-1, len(nodes) - 1)
+    nodes["parent"][games["first_node"]] = -1
+    for written, first in zip(
+        kept["branches"].to_pylist(), games["first_node"].tolist(), strict=True
+    ):
+        if branches := read_pairs(written):
+            children, parents = first + np.array(list(branches.items())).T
+            nodes["parent"][children] = parents
+    stated = kept["to_move"].is_valid().to_numpy(False)
+    for written, first in zip(
+        kept["to_move"].drop_null().to_pylist(), games["first_node"][stated].tolist(), strict=True
+    ):
+        nodes["states_turn"][first + np.array(list(read_pairs(written)))] = True
+    steps, _ = steps_of(kept)
+    _describe_nodes(games, nodes, steps, variations)
+    nodes["selected"] = _selected(nodes, at) & (variations | nodes["on_main_line"])
+    return Batch(entries, kept, games, nodes, steps)
+
+
+def _selected(nodes: Array, at: Selection) -> Array:
+    if at.kind == "all":
+        return np.asarray(nodes["kind"] != NO_POSITION)
+    if at.kind == "setup":
+        return nodes["has_setup"]
+    if at.kind == "final":
+        return nodes["ends_line"]
+    wanted = np.zeros(len(nodes), bool)
+    for low, high in at.moves:
+        wanted |= (low <= nodes["move_number"]) & (nodes["move_number"] <= high)
+    return np.asarray(wanted & nodes["ends_move_number"])
+
+
+@compiled
+def unpack_step(step: int) -> tuple[int, int, int]:
+    """Colour, row and column; the last two are -1 for a step that names no point."""
+    color = step >> COLOR_SHIFT & 3
+    if step & POINT_MASK == NOWHERE:
+        return color, -1, -1
+    return color, step >> ROW_SHIFT & COORDINATE_MASK, step & COORDINATE_MASK
+
+
+@kernel
+def _describe_nodes(games: Array, nodes: Array, steps: Array, variations: bool) -> None:
+    next_step = 0
+    for game_index in range(len(games)):
+        game = games[game_index]
+        for index in range(game.first_node, game.end_node):
+            node = nodes[index]
+            node.game, node.number = game_index, index - game.first_node
+            node.on_main_line = index < game.end_main_line
+            node.kind, node.color, node.row, node.column = NO_POSITION, -1, -1, -1
+            node.position_before = -1
+            if node.parent >= 0:
+                parent = nodes[node.parent]
+                node.move_number = parent.move_number
+                is_position = parent.kind != NO_POSITION
+                node.position_before = node.parent if is_position else parent.position_before
+
+            node.first_step = next_step
+            while True:
+                step = steps[next_step]
+                next_step += 1
+                if step & IS_MOVE:
+                    node.color, node.row, node.column = unpack_step(step)
+                    node.kind = PASS if node.row < 0 else MOVE
+                    node.move_number += 1
+                    game.black_moves += node.on_main_line and node.color == 1
+                    game.white_moves += node.on_main_line and node.color == 2
+                elif step != BLANK_NODE:
+                    node.kind, node.has_setup = SETUP, True
+                if step & ENDS_NODE:
+                    break
+            node.end_step = next_step
+
+            game.position_count += node.on_main_line and node.kind != NO_POSITION
+            if not (variations or node.on_main_line):
+                continue
+            if node.kind > SETUP and node.position_before >= 0:
+                nodes[node.position_before].ends_move_number = True
+            is_leaf = index + 1 == game.end_node or nodes[index + 1].parent != index
+            last = index if node.kind != NO_POSITION else node.position_before
+            if is_leaf and last >= 0:
+                nodes[last].ends_line = nodes[last].ends_move_number = True

@@ -1,0 +1,1 @@
+"""The tables' schemas, and making their rows from games."""

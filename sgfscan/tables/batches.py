@@ -1,0 +1,122 @@
+"""One stream of batches, whether the games come from inputs or from a report."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import groupby
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sgfscan.formats.boards import Block
+from sgfscan.formats.format import Piece
+from sgfscan.formats.reader import cut_file, list_files, read_piece
+from sgfscan.games.kept import Entry, keep
+from sgfscan.games.options import Options
+from sgfscan.games.problems import Problem, Skipped
+from sgfscan.games.record import Record
+from sgfscan.kernels.batch import OutputTooLarge
+from sgfscan.sources.inputs import Input
+from sgfscan.sources.unpacker import PassedOver
+from sgfscan.tables.blocks import keep_block
+
+T = TypeVar("T")
+
+# Few enough for a batch's arrays to stay in the processor's cache.
+BATCH_STEPS = 52_000
+_BATCH_ENTRIES = 5_000
+# Fewer where a caller waits for the first positions, and may get a board for every step.
+_READ_AHEAD_STEPS = 4_000
+
+
+def read_entry(piece: Piece, options: Options, all_branches: bool = False) -> Entry | pa.Table:
+    """A block gives its kept rows. A bug costs only the record, unless `SGFSCAN_DEBUG` is set."""
+    if isinstance(piece.content, Block):
+        return keep_block(piece, options)
+    try:
+        return read_piece(piece, options, all_branches)
+    except (MemoryError, OSError):
+        raise
+    except Exception as error:
+        if os.environ.get("SGFSCAN_DEBUG"):
+            raise
+        message = f"sgfscan failed on this record, which is a bug ({error!a:.200}); skipped"
+        return Skipped(piece.source, piece.game, Problem("unreadable", message))
+
+
+def in_batches(
+    entries: Iterable[Entry | pa.Table], most_steps: int = BATCH_STEPS
+) -> Iterator[pa.Table]:
+    """Kept rows for `make_batch`: each table's games are all Go, or all five-in-a-row."""
+    for are_rows, run in groupby(entries, lambda entry: isinstance(entry, pa.Table)):
+        if are_rows:
+            # A stone that is set up gives far fewer rows than a move does.
+            yield from (batch for rows in run for batch in split_rows(rows, 4 * most_steps))
+        else:
+            yield from map(keep, _runs(run, _type_and_steps, most_steps))
+
+
+def from_inputs(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
+    """Batches' rows from anything that a scan reads, in the same order."""
+
+    def entries() -> Iterator[Entry | pa.Table]:
+        with closing(list_files(inputs, dialect=options.dialect)) as files:
+            for file in files:
+                for item in cut_file(file, options, in_blocks=True):
+                    if not isinstance(item, PassedOver):
+                        yield read_entry(item, options) if isinstance(item, Piece) else item
+
+    return in_batches(entries(), _READ_AHEAD_STEPS)
+
+
+def split_rows(rows: pa.Table, most_steps: int = BATCH_STEPS) -> Iterator[pa.Table]:
+    """Cut kept rows where `in_batches` would."""
+    sizes = pc.binary_length(rows["steps"]).fill_null(0).to_pylist()
+    lengths = (size // 2 for size in sizes)
+    start = 0
+    for run in _runs(
+        zip(rows["game_type"].to_pylist(), lengths, strict=True), lambda pair: pair, most_steps
+    ):
+        yield rows.slice(start, len(run))
+        start += len(run)
+
+
+def _runs(
+    items: Iterable[T], describe: Callable[[T], tuple[str | None, int]], most_steps: int
+) -> Iterator[list[T]]:
+    """`describe` gives an item's game type, or None if it was skipped, and its steps."""
+    run: list[T] = []
+    steps, run_type = 0, None
+    for item in items:
+        game_type, length = describe(item)
+        is_full = steps >= most_steps or len(run) >= _BATCH_ENTRIES
+        if is_full or (game_type and run_type not in (None, game_type)):
+            yield run
+            run, steps, run_type = [], 0, None
+        run.append(item)
+        steps, run_type = steps + length, game_type or run_type
+    if run:
+        yield run
+
+
+def _type_and_steps(entry: Entry) -> tuple[str | None, int]:
+    return (entry.game_type, len(entry.tree.steps)) if isinstance(entry, Record) else (None, 0)
+
+
+def in_pieces_that_fit(rows: pa.Table, work: Callable[[pa.Table], T]) -> Iterator[T]:
+    """Do the work on all the rows, or else on halves. A game too large alone becomes a skip."""
+    try:
+        done = work(rows)
+    except OutputTooLarge:
+        pass
+    else:
+        yield done
+        return
+    if half := rows.num_rows // 2:
+        yield from in_pieces_that_fit(rows.slice(0, half), work)
+        yield from in_pieces_that_fit(rows.slice(half), work)
+    else:
+        message = "the game makes too many rows; skipped (a narrower --at makes fewer)"
+        source, game = rows["source"][0].as_py(), rows["game"][0].as_py()
+        yield work(keep([Skipped(source, game, Problem("too_large", message))]))

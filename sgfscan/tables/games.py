@@ -1,0 +1,83 @@
+"""`games`: one row for each game."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from sgfscan.games.problems import status
+from sgfscan.tables.arrow_columns import (
+    fields,
+)
+from sgfscan.tables.columns import (
+    INT,
+    KEY,
+    TEXT,
+    Columns,
+    Replayed,
+    Table,
+    Written,
+    schema,
+)
+from sgfscan.tables.dyer import dyer_signatures
+
+if TYPE_CHECKING:
+    from sgfscan.go.replay import Replay
+    from sgfscan.inarow.replay import Replay as InarowReplay
+
+
+def handicap_stones(handicap: pa.ChunkedArray) -> pa.Array:
+    """An even game has 0, whether its record says 0, 1 or nothing."""
+    return pa.array(
+        [stones if stones and stones > 1 else 0 for stones in handicap.to_pylist()], INT
+    )
+
+
+def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
+    kept, games = replayed.batch.kept, replayed.batch.games
+    return {
+        **dict(zip(kept.column_names, kept.columns, strict=True)),
+        **fields(games),
+        "move_count": games["black_moves"] + games["white_moves"],
+        "handicap_stones": handicap_stones(kept["handicap"]),
+        "irregular_moves": np.full(len(games), -1),
+        "dyer_signature": dyer_signatures(
+            replayed.batch.steps,
+            replayed.batch.nodes["first_step"][games["first_node"]],
+            games["black_moves"] + games["white_moves"],
+            games["height"],
+            games["width"],
+        ),
+        "status": pa.array([status(found) if found else "ok" for found in replayed.problems], TEXT),
+    }
+
+
+def _build_go_games(replayed: Replayed[Any]) -> Columns:
+    from sgfscan.go.replay import irregular_moves
+
+    irregular = irregular_moves(replayed.batch, replayed.result)
+    return _build_games(replayed) | {"irregular_moves": irregular}
+
+
+GAMES = Table(
+    "games",
+    schema(
+        *KEY,
+        (TEXT, "game_type"),
+        (INT, "height width move_count black_moves white_moves position_count"),
+        (TEXT, "black_player? white_player? black_rank? white_rank? date?"),
+        (INT, "year?"),
+        (TEXT, "event? server? rules?"),
+        (pa.float64(), "komi?"),
+        (INT, "handicap?"),
+        (TEXT, "result?"),
+        (INT, "winner?"),
+        (TEXT, "encoding? status signature properties format? board_id?"),
+        (INT, "handicap_stones irregular_moves?"),
+        (TEXT, "dyer_signature?"),
+    ),
+    Written.ALWAYS,
+    {"go": _build_go_games, "inarow": _build_games},
+)

@@ -1,0 +1,1 @@
+"""Training examples for a network that plays Go."""
