@@ -11,15 +11,9 @@ import numpy as np
 import numpy.typing as npt
 
 from sgfscan.drawing import figure
-from sgfscan.drawing.diagram import (
-    COLOR_NAMES,
-    Diagram,
-    focus,
-    mark_ataris,
-    mark_check,
-    mark_threats,
-)
+from sgfscan.drawing.diagram import Diagram
 from sgfscan.drawing.figure import Moves
+from sgfscan.drawing.marks import COLOR_NAMES, focus, mark_ataris, mark_check, mark_threats
 from sgfscan.drawing.paths import without_folders
 from sgfscan.drawing.svg import draw_svg, svg_to_png
 from sgfscan.drawing.terminal import draw_text
@@ -39,7 +33,7 @@ from sgfscan.tables.line import Line
 
 if TYPE_CHECKING:
     from sgfscan.go.reading import Reading
-    from sgfscan.inarow.solver import Solution
+    from sgfscan.inarow.forced_win import Solution
 
 Point = str | tuple[int, int]
 
@@ -207,7 +201,7 @@ class Position:
 
     def solve(self, kind: str = "vct", budget: int = DEFAULT_BUDGET) -> Solution:
         """Search a five-in-a-row position for a forced win of the side to move."""
-        from sgfscan.inarow.solver import solve
+        from sgfscan.inarow.forced_win import solve
 
         if (rules := self._require_origin().record.rules) is None:
             raise InputError("--solve is for five-in-a-row games; --rules reads a record as one")

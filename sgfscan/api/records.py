@@ -15,8 +15,8 @@ from sgfscan.reports.kept import READING, kept_record, other_reading
 from sgfscan.reports.report import Report
 from sgfscan.scanning.file_finder import FileFinder
 from sgfscan.sources import names
+from sgfscan.sources.files import File
 from sgfscan.sources.inputs import MissingInput, PathText, local_spelling
-from sgfscan.sources.listing import File
 from sgfscan.sources.unpacker import PassedOver
 
 

@@ -30,7 +30,7 @@ def scan_arguments(inputs: Any, dialect: Dialect) -> Iterator[list[PathText | In
         if all(isinstance(given, str | os.PathLike) for given in inputs):
             yield inputs
             return
-    from sgfscan.formats.arrays import as_file
+    from sgfscan.formats.in_memory import as_file
 
     extension, content = as_file(inputs, dialect)
     with tempfile.TemporaryDirectory(prefix="sgfscan-") as folder:

@@ -24,14 +24,8 @@ from sgfscan.games.pattern import Pattern
 from sgfscan.games.text import flag_of
 from sgfscan.questions.corpus import Corpus, game_types, open_reports, usual_size
 from sgfscan.questions.filters import FilterArguments, Filters
-from sgfscan.questions.hits import (
-    Picks,
-    Search,
-    find_ataris,
-    find_events,
-    find_irregular,
-    find_rows,
-)
+from sgfscan.questions.hits import Picks, Search
+from sgfscan.questions.sql_searches import find_ataris, find_events, find_irregular, find_rows
 from sgfscan.reports.frames import to_frame
 from sgfscan.reports.report import Report
 from sgfscan.sources.inputs import MissingInput, PathText

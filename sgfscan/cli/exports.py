@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
-from sgfscan.cli.options import Command, filter_options, print_notes
+from sgfscan.cli.answers import print_notes
+from sgfscan.cli.filter_options import filter_options
+from sgfscan.cli.options import Command
 from sgfscan.games.text import counted
 
 

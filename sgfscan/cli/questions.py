@@ -6,14 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgfscan.cli.options import (
-    Command,
-    answer_file,
-    answer_options,
-    filter_options,
-    overwrite_option,
-    print_notes,
-)
+from sgfscan.cli.answers import answer_file, answer_options, overwrite_option, print_notes
+from sgfscan.cli.filter_options import filter_options
+from sgfscan.cli.options import Command
 from sgfscan.games.events import EVENT_KINDS, LEVELS, MOTIFS, PUZZLE_KINDS
 from sgfscan.games.text import counted, flag_of
 

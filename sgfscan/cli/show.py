@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgfscan.cli.options import Command, dialect_options, overwrite_option
+from sgfscan.cli.answers import overwrite_option
+from sgfscan.cli.options import Command, dialect_options
 from sgfscan.errors import InputError
 from sgfscan.games.text import visible
 
 if TYPE_CHECKING:
     from sgfscan.api.position import Position
     from sgfscan.exports.output import Output
-    from sgfscan.inarow.solver import Solution
+    from sgfscan.inarow.forced_win import Solution
 
 _STDOUT = "-"
 _KINDS = {".svg": "svg", ".png": "png", ".html": "html", ".htm": "html"}
@@ -148,7 +149,7 @@ def _say_what_was_written(flag: str, path: str) -> None:
 
 
 def _meaning(solution: Solution, position: Position) -> str:
-    from sgfscan.drawing.diagram import COLOR_NAMES
+    from sgfscan.drawing.marks import COLOR_NAMES
     from sgfscan.games.points import point_label
 
     side, height = COLOR_NAMES[position.to_move], len(position.go_board)

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.drawing.diagram import COLOR_NAMES
+from sgfscan.drawing.marks import COLOR_NAMES
 from sgfscan.drawing.paths import shortener
 from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.drawing.sheet import Exhibit

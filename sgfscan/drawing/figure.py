@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sgfscan.drawing.diagram import COLOR_NAMES, Cell, Diagram, point_labels
+from sgfscan.drawing.diagram import Cell, Diagram
+from sgfscan.drawing.marks import COLOR_NAMES, point_labels
 from sgfscan.errors import InputError
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.games.text import number_range

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from sgfscan.drawing.diagram import COLOR_NAMES, Diagram, Mark, point_labels
+from sgfscan.drawing.diagram import Diagram, Mark
 from sgfscan.drawing.figure import numbered_diagram
+from sgfscan.drawing.marks import COLOR_NAMES, point_labels
 from sgfscan.drawing.svg import draw_svg
-from sgfscan.drawing.viewer import Viewer, board_data, environment, players, point_numbers
+from sgfscan.drawing.viewer import Viewer, environment
+from sgfscan.drawing.viewer_data import board_data, players, point_numbers
 from sgfscan.games.record import Record
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.fights import Fight
-from sgfscan.go.puzzles import Branch, branches, threat_line
+from sgfscan.go.puzzle_tree import Branch, branches
+from sgfscan.go.puzzles import threat_line
 from sgfscan.tables.line import Line
 
 _MOTIF_NAMES = {"throw_in": "throw-in", "race": "capturing race", "other": ""}

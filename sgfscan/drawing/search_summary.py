@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sgfscan.drawing.diagram import COLOR_NAMES, Diagram, pattern_diagram
+from sgfscan.drawing.diagram import Diagram, pattern_diagram
+from sgfscan.drawing.marks import COLOR_NAMES
 from sgfscan.drawing.terminal import draw_text
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.text import counted

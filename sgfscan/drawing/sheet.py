@@ -10,19 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from sgfscan.drawing.diagram import (
-    COLOR_NAMES,
-    Cell,
-    Diagram,
-    Mark,
-    mark_check,
-    point_labels,
-    weak_stones_at,
-)
+from sgfscan.drawing.diagram import Cell, Diagram, Mark
 from sgfscan.drawing.figure import cells_played, numbered_diagram
+from sgfscan.drawing.marks import COLOR_NAMES, mark_check, point_labels, weak_stones_at
 from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.drawing.svg import draw_svg
-from sgfscan.drawing.viewer import Viewer, content_security_policy, environment, players
+from sgfscan.drawing.viewer import Viewer, content_security_policy, environment
+from sgfscan.drawing.viewer_data import players
 from sgfscan.games.record import Record
 from sgfscan.go.ladders import escapes
 from sgfscan.liberties import check_stone

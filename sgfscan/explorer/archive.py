@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from sgfscan.errors import ReportError
 from sgfscan.games.limits import MIB
-from sgfscan.questions.corpus import Corpus, check_kept, open_reports
+from sgfscan.questions.corpus import Corpus, open_reports
 from sgfscan.questions.filters import Filters
+from sgfscan.questions.kept_games import check_kept
 from sgfscan.reports.report import Report
 from sgfscan.sources.inputs import PathText
 

@@ -9,11 +9,12 @@ from typing import Any
 import pyarrow as pa
 
 from sgfscan.api.position import Position
-from sgfscan.drawing.diagram import COLOR_NAMES, Diagram
+from sgfscan.drawing.diagram import Diagram
 from sgfscan.drawing.exhibits import shown_puzzles, with_games
+from sgfscan.drawing.marks import COLOR_NAMES
 from sgfscan.drawing.paths import shortener
 from sgfscan.drawing.search_summary import win_share_text
-from sgfscan.drawing.viewer import board_data, empty_board_data, game_data
+from sgfscan.drawing.viewer_data import board_data, empty_board_data, game_data
 from sgfscan.errors import InputError
 from sgfscan.explorer.archive import Archive
 from sgfscan.explorer.state import Arguments, BoardState, filters_of, number_of

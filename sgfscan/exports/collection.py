@@ -23,12 +23,13 @@ from sgfscan.games.options import make_options
 from sgfscan.games.problems import status
 from sgfscan.games.record import GameInfo, Record
 from sgfscan.games.text import counted
-from sgfscan.questions.corpus import Corpus, check_kept, chosen_games, open_reports
+from sgfscan.questions.corpus import Corpus, open_reports
 from sgfscan.questions.filters import FilterArguments, Filters
+from sgfscan.questions.kept_games import check_kept, chosen_games
 from sgfscan.reports.report import Report
 from sgfscan.scanning.file_finder import FileFinder
+from sgfscan.sources.files import File
 from sgfscan.sources.inputs import PathText
-from sgfscan.sources.listing import File
 from sgfscan.sources.names import EXPORT_STAGING, STDIN, system_path
 
 # Takes a game's file name and its text.

@@ -15,8 +15,9 @@ from sgfscan.formats.sgf import all_nodes
 from sgfscan.formats.sgf_grammar import Node
 from sgfscan.formats.sgf_nodes import BOARD_PROPERTIES
 from sgfscan.games.options import Options
-from sgfscan.games.record import Record, signature
-from sgfscan.sources.listing import File
+from sgfscan.games.record import Record
+from sgfscan.games.signature import signature
+from sgfscan.sources.files import File
 
 # The file that holds a source, or None if it is gone.
 Locate = Callable[[str], File | None]

@@ -11,8 +11,8 @@ from sgfscan.exports.output import Outputs
 from sgfscan.exports.rows import FILE_TYPES, write_rows
 from sgfscan.formats.seal import sealed
 from sgfscan.games.text import counted
-from sgfscan.questions.corpus import check_kept
 from sgfscan.questions.hits import HIT_KEY, Search
+from sgfscan.questions.kept_games import check_kept
 from sgfscan.sources.inputs import PathText
 
 _PROBLEMS, _SHEETS, _PICTURES = (".sgf",), (".html", ".htm"), (".svg", ".png")

@@ -16,7 +16,8 @@ from typing import IO
 
 from sgfscan.errors import InputError
 from sgfscan.formats.format import Piece
-from sgfscan.formats.reader import cut_file, is_wanted, read_piece
+from sgfscan.formats.reader import cut_file, read_piece
+from sgfscan.formats.recognition import is_wanted
 from sgfscan.formats.seal import is_sealed
 from sgfscan.games.options import Options
 from sgfscan.games.problems import UnusableRecord
@@ -29,8 +30,8 @@ from sgfscan.reports.store import Store
 from sgfscan.scanning.history import InputHistory
 from sgfscan.scanning.requests import Requests
 from sgfscan.sources import names
+from sgfscan.sources.files import local_file
 from sgfscan.sources.inputs import PathText, local_spelling
-from sgfscan.sources.listing import local_file
 from sgfscan.sources.own_reports import is_report
 from sgfscan.sources.streams import read_chunks
 from sgfscan.tables.catalog import SCHEMAS

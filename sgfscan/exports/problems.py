@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sgfscan.drawing.diagram import COLOR_NAMES
+from sgfscan.drawing.marks import COLOR_NAMES
 from sgfscan.drawing.sheet import Exhibit
 from sgfscan.exports.sgf import (
     SETUP_NAMES,

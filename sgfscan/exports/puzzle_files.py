@@ -12,7 +12,7 @@ from sgfscan.exports.problems import problem_root
 from sgfscan.exports.sgf import SIDES, as_node, point_values, tree_text
 from sgfscan.formats.seal import sealed
 from sgfscan.games.steps import BLACK, WHITE
-from sgfscan.go.puzzles import Branch
+from sgfscan.go.puzzle_tree import Branch
 from sgfscan.questions.hits import Search
 
 

@@ -4,17 +4,16 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from errno import EINVAL
+from contextlib import suppress
 from functools import lru_cache
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
 from sgfscan.errors import InputError
 from sgfscan.formats.format import Item, Piece
-from sgfscan.formats.game_info import assume_rules
+from sgfscan.formats.game_type import assume_rules
 from sgfscan.games.dialect import BAD_CELL, FIELDS, Dialect, field_key, planes_first
 from sgfscan.games.limits import MAX_BOARD_SIDE, MAX_GAME_BYTES, MIB
 from sgfscan.games.matrices import UnknownCell, read_index, read_matrix
@@ -22,8 +21,7 @@ from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, Skipped, UnusableRecord
 from sgfscan.games.record import Array, GameInfo, Record, Tree
 from sgfscan.games.steps import COLOR_SHIFT, ENDS_NODE, NOWHERE, ROW_SHIFT
-from sgfscan.sources.names import passed_over_label, printable
-from sgfscan.sources.streams import on_disk
+from sgfscan.sources.names import passed_over_label
 from sgfscan.sources.unpacker import PassedOver, Source
 
 # The work that one board takes, in bytes of SGF: alone, and in a block.
@@ -313,27 +311,3 @@ def field_hints(properties: str, dialect: Dialect) -> Iterator[str]:
         )
     if board_id and set(keys.values()).isdisjoint(("id", "boardid")):
         yield f"To have {board_id} as board_id, scan with --overwrite --field id={board_id}"
-
-
-# Opening the binary formats, whose libraries must seek and have errors of their own.
-
-
-@contextmanager
-def seekable(source: Source, title: str, *damage: type[Exception]) -> Iterator[IO[bytes]]:
-    """The source as a file. Errors that mean `damage` become a problem that names the format."""
-    cause = None
-    with on_disk(source.chunks, source.path) as path, open(path, "rb") as file:
-        try:
-            yield file
-        except damage as error:
-            # A damaged offset makes a seek fail with EINVAL.
-            if isinstance(error, MemoryError) or getattr(error, "errno", None) not in (
-                None,
-                EINVAL,
-            ):
-                raise  # The machine's fault, not the file's.
-            # Not raised yet: if the download or the archive failed, that is the better cause.
-            cause = printable(str(error)).strip()
-    if cause is not None:
-        message = f"not readable as {title} ({cause}); any boards that could be read were kept"
-        raise UnusableRecord("unreadable", message)

@@ -30,8 +30,6 @@ class Piece(NamedTuple):
     plain_tail: int = 0
 
 
-# What defines a record format. Each module of `formats` holds one such definition.
-
 Item = Piece | Skipped | PassedOver
 
 

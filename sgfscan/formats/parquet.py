@@ -18,9 +18,9 @@ from sgfscan.formats.boards import (
     is_from_a_report,
     passed_over,
     read_board,
-    seekable,
 )
 from sgfscan.formats.format import Format, Item
+from sgfscan.formats.seekable import seekable
 from sgfscan.games.dialect import Dialect
 from sgfscan.games.limits import MAX_BOARD_SIDE, MAX_GAME_BYTES
 from sgfscan.games.options import Options

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgfscan.formats.encoding import as_ascii_compatible, decode_game
 from sgfscan.formats.format import Format, Piece
-from sgfscan.formats.game_info import assume_rules
+from sgfscan.formats.game_type import assume_rules
 from sgfscan.formats.text import read_whole
 from sgfscan.games.limits import MAX_BOARD_SIDE, MAX_GAME_NODES
 from sgfscan.games.options import Options

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from sgfscan.formats import sgf_syntax
 from sgfscan.formats.encoding import UTF8_MARK, as_ascii_compatible
 from sgfscan.formats.format import Piece
-from sgfscan.formats.sgf_grammar import match_plain_game
-from sgfscan.formats.sgf_repair import Boundaries, Scanner, TooDamaged
+from sgfscan.formats.sgf_boundaries import Boundaries
+from sgfscan.formats.sgf_plain_moves import match_plain_game
+from sgfscan.formats.sgf_repair import Scanner, TooDamaged
 from sgfscan.formats.sgf_syntax import NAME, REACH
 from sgfscan.games.limits import MAX_GAME_BYTES, MIB
 from sgfscan.games.problems import Problem, Skipped, excerpt

@@ -16,8 +16,9 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from sgfscan.games.problems import Problem, Skipped
-from sgfscan.games.record import GameInfo, Record, Tree, signature
+from sgfscan.games.record import GameInfo, Record, Tree
 from sgfscan.games.rulesets import parse_rules
+from sgfscan.games.signature import signature
 
 Entry = Record | Skipped
 

@@ -40,5 +40,4 @@ def number_range(text: str) -> tuple[int, int] | None:
 
 
 # What long steps may print. The command line turns it on; the library stays silent.
-
 announce_compiling: ContextVar[bool] = ContextVar("announce_compiling", default=False)

@@ -12,7 +12,6 @@ from sgfscan.go.reading import (
     ALLOWANCE,
     FAIL,
     KO,
-    PASS,
     RESULTS,
     SAFE_LIBERTIES,
     WIN,
@@ -26,6 +25,7 @@ from sgfscan.go.reading import (
     points_of,
     read,
 )
+from sgfscan.go.reading_state import PASS
 from sgfscan.go.scratch import count_liberties, is_ko_capture, load_matrix, put_stone, take_back
 from sgfscan.go.stacks import liberty_counts
 from sgfscan.kernels.compiler import Struct, compiled, kernel, wide

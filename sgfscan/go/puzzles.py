@@ -1,6 +1,6 @@
 """What makes a fight a puzzle: its solutions, its motif and level, and the answer to each move."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
@@ -16,9 +16,6 @@ MOST_SOLUTIONS = 2
 _NEAR = 2
 # For so many moves of what the opponent threatens, the moves against it are tried too.
 _FOLLOWED = 5
-# How many times the player may have to choose in one puzzle's tree, over all its lines.
-_MOST_CHOICES = 40
-_LONGEST_REFUTATION = 9
 
 
 class Puzzle(NamedTuple):
@@ -179,49 +176,3 @@ def _level(fight: Fight, line: Sequence[Cell], failures: int, is_natural: bool) 
     points = min(quiet_moves, 4) * 1.5 + min(own_moves - quiet_moves, 6) * 0.5
     points += min(failures, 3 if own_moves > 1 else 2) + 2 * (not is_natural)
     return "easy" if points <= 4 else "medium" if points <= 6.5 else "hard"
-
-
-# The tree of a puzzle, for solving it move by move.
-
-
-class Branch(NamedTuple):
-    """A move of the player, and what follows."""
-
-    move: Cell
-    # As in `Verdict`.
-    result: str
-    # Whether any player would think of it.
-    is_natural: bool
-    # The opponent's reply; and if the player has nothing more to decide, how the fight ends.
-    sequel: list[Cell]
-    # The player's moves after that reply.
-    then: list["Branch"]
-
-
-def branches(fight: Fight, line: Sequence[Cell], points: Sequence[Cell]) -> list[Branch]:
-    """A branch for each of the points that is empty. The first ones follow the main `line`."""
-    return _branches(fight, line, points, iter(range(_MOST_CHOICES)))
-
-
-def _branches(
-    fight: Fight, line: Sequence[Cell], points: Sequence[Cell], choices_left: Iterator[int]
-) -> list[Branch]:
-    natural = fight.moves_to_try()[0]
-    moves = dict.fromkeys([line[0], *natural, *points])
-    verdicts = fight.judge([move for move in moves if fight.board[move] == EMPTY])
-    is_narrow = sum(verdict.result == "win" for verdict in verdicts) <= MOST_SOLUTIONS + 1
-    found = []
-    for move, result, reply in verdicts:
-        sequel, then = [reply] if reply else [], []
-        if reply and result == "fail" and move in natural:
-            sequel = fight.after(move).line_from(reply)[:_LONGEST_REFUTATION]
-        elif result == "win":
-            sequel = list(line if move == line[0] else fight.line_from(move))[1:]
-        # The player is never asked for a move that the diagram does not show.
-        if result == "win" and sequel and is_narrow and set(sequel) <= set(points):
-            later = fight.after(move).after(sequel[0])
-            must_answer = later.after(None).read().result != "fail"
-            if must_answer and next(choices_left, None) is not None:
-                sequel, then = sequel[:1], _branches(later, sequel[1:], points, choices_left)
-        found.append(Branch(move, result, move in natural, sequel, then))
-    return found

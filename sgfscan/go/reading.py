@@ -12,9 +12,11 @@ import numpy as np
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.go.board import CELLS, cell_at, has_stone, neighbours
-from sgfscan.go.scratch import SCRATCH, count_liberties, load_matrix, put_stone, take_back
-from sgfscan.kernels.compiler import Struct, compiled, inlined, kernel, new_struct, struct, wide
+from sgfscan.go.board import cell_at, has_stone
+from sgfscan.go.reading_moves import list_moves, rank, take_best
+from sgfscan.go.reading_state import MAX_DEPTH, MOVES, PASS, READER, SLOTS
+from sgfscan.go.scratch import count_liberties, load_matrix, put_stone, take_back
+from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, wide
 from sgfscan.liberties import Cell
 
 RESULTS = ("fail", "win", "ko", "unknown")
@@ -26,29 +28,7 @@ SAFE_LIBERTIES = 5
 ALLOWANCE = 5
 NODE_LIMIT = 10_000
 
-PASS = 0  # A cell of the wall.
-_MAX_DEPTH, _MOVES, _SLOTS = 1_000, 30_000, 1 << 13
-_CELL_BITS = 12
 _NEVER = 99
-_BY_CELL = ("i8", CELLS)
-
-# What is known of a position: the attacker wins with so much to spend, and fails with so much.
-_KNOWN = struct(key="i8", wins_with="i2", fails_with="i2", best="i4")
-
-READER = struct(
-    board=SCRATCH, target="i8", defender="i8", nodes_left="i8", spent="i8",
-    # Only this side may take a ko. `met_ko` says that the rule was used.
-    ko_master="i8", met_ko="?", barred="i8",
-    # The search starts at depth `root`. Its moves that work go to `found`: the first, or all.
-    root="i8", finds_all="?", found=_BY_CELL, found_count="i8",
-    hashes=("i8", _MAX_DEPTH + 2), known=(_KNOWN, _SLOTS), salt="i8",
-    # A stack of the moves to try, and how often each point has worked for each colour.
-    moves=("i8", _MOVES + CELLS), top="i8", history=("i8", (3, CELLS)),
-    # For listing moves. The first `natural_count` are those that any player would think of.
-    score=_BY_CELL, seen=_BY_CELL, listing="i8", natural_count="i8",
-    own=_BY_CELL, weak=_BY_CELL, weak_count="i8", ways_out=("i8", 2 * CELLS),
-    answers=_BY_CELL, answer_count="i8", line=("i8", _MAX_DEPTH), line_length="i8",
-)  # fmt: skip
 
 
 class Reading(NamedTuple):
@@ -162,7 +142,7 @@ def list_first_moves(reader: Struct, target: int, color: int) -> int:
     reader.top = reader.natural_count = 0
     liberties = count_liberties(reader.board, target, SAFE_LIBERTIES)
     if liberties < SAFE_LIBERTIES:
-        _list_moves(reader, color, liberties, False)
+        list_moves(reader, color, liberties, False)
     return int(reader.top)
 
 
@@ -213,13 +193,13 @@ def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
     if not defends and spare < 0:
         return FAIL
     # The salt ends old entries. It leaves the slot alone, so a reading never depends on the last.
-    key = reader.hashes[depth] ^ _mixed(-color) ^ reader.salt * _SLOTS
-    known = reader.known[key & (_SLOTS - 1)]
+    key = reader.hashes[depth] ^ _mixed(-color) ^ reader.salt * SLOTS
+    known = reader.known[key & (SLOTS - 1)]
     if known.key == key and not is_root and not known.fails_with < allowance < known.wins_with:
         return captured if allowance >= known.wins_with else kept
 
     first = reader.top
-    if depth >= _MAX_DEPTH or first > _MOVES:
+    if depth >= MAX_DEPTH or first > MOVES:
         return UNKNOWN
     is_plain_atari = liberties == 1 and stones > 1
     liberties_only = not defends and (spare == 0 or is_plain_atari)
@@ -234,10 +214,10 @@ def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
         if index == reader.top:
             if hint != PASS:
                 count_liberties(board, reader.target, SAFE_LIBERTIES)
-            _list_moves(reader, color, liberties, liberties_only)
-            _rank(reader, index, color, is_root, defends and not is_plain_atari)
+            list_moves(reader, color, liberties, liberties_only)
+            rank(reader, index, color, is_root, defends and not is_plain_atari)
             is_listed = True
-        cell = _take_best(reader, index)
+        cell = take_best(reader, index)
         index += 1
         if is_listed and cell == hint != PASS:
             continue
@@ -329,133 +309,6 @@ def _mixed(number: int) -> int:
     return number ^ number >> 32
 
 
-# Which moves are tried, and in what order.
-
-
-@compiled
-def _list_moves(reader: Struct, color: int, liberties: int, liberties_only: bool) -> None:
-    """Add to `reader.moves` and score them. The target must be the group that was last counted."""
-    board, first, defends = reader.board, reader.top, color == reader.defender
-    stones = board.stone_count
-    reader.listing += 1
-    for index in range(liberties):
-        _offer(reader, board.liberties[index], 100 + 4 * _room(board, board.liberties[index]))
-    if liberties_only:
-        return
-    for index in range(stones):
-        reader.own[index] = board.stones[index]
-        reader.seen[board.stones[index]] = reader.listing
-
-    # The attacker's stones that touch the group: to race against, or to save from atari.
-    must_answer = defends and liberties == 1 and stones > 1
-    most = 1 if must_answer or not defends else liberties + 1
-    reader.weak_count = ways_out = 0
-    for index in range(stones):
-        for near in neighbours(board, reader.own[index]):
-            count = _look_at(reader, near, 1 if must_answer else max(most, 3))
-            if 0 < count <= most:
-                score = 90 if not defends else 130 if count == 1 else 80 - 12 * count
-                _offer_liberties(reader, count, score)
-            if 0 < count <= 2:
-                _note_weak(reader)
-                for liberty in range(count):
-                    reader.ways_out[ways_out] = board.liberties[liberty]
-                    ways_out += 1
-    reader.natural_count = reader.top - first
-    if must_answer:
-        return
-
-    # Next to the liberties: nets and jumps, and approach moves or connections for the stones there.
-    for index in range(first, first + liberties):
-        for near in neighbours(board, reader.moves[index]):
-            if board.color[near] == EMPTY:
-                _offer(reader, near, 60 + 2 * _room(board, near))
-            count = _look_at(reader, near, 3)
-            _offer_liberties(reader, count, 105 - 25 * count - 15 * (board.color[near] == color))
-            if 0 < count <= 2:
-                _note_weak(reader)
-    # One step further: what hems the weak stones in, and the captures that would free them.
-    for index in range(ways_out):
-        for near in neighbours(board, reader.ways_out[index]):
-            count = _look_at(reader, near, 2)
-            _offer_liberties(reader, count, 60 if count == 1 else 20)
-    for index in range(reader.weak_count):
-        for near in neighbours(board, reader.weak[index]):
-            _offer_liberties(reader, _look_at(reader, near, 1), 60)
-
-
-@inlined
-def _look_at(reader: Struct, cell: int, most: int) -> int:
-    """A group's liberties; or 0 if it has more than `most`, was seen before, or is not there."""
-    is_new = has_stone(reader.board, cell) and reader.seen[cell] != reader.listing
-    return _count_and_note(reader, cell, most) if is_new else 0
-
-
-@compiled
-def _count_and_note(reader: Struct, cell: int, most: int) -> int:
-    board = reader.board
-    count = count_liberties(board, cell, most + 1)
-    for index in range(board.stone_count):
-        reader.seen[board.stones[index]] = reader.listing
-    return count if count <= most else 0
-
-
-@compiled
-def _note_weak(reader: Struct) -> None:
-    for index in range(reader.board.stone_count):
-        reader.weak[reader.weak_count] = reader.board.stones[index]
-        reader.weak_count += 1
-
-
-@compiled
-def _offer_liberties(reader: Struct, count: int, score: int) -> None:
-    for index in range(count):
-        _offer(reader, reader.board.liberties[index], score)
-
-
-@compiled
-def _offer(reader: Struct, cell: int, score: int) -> None:
-    if reader.seen[cell] != reader.listing:
-        reader.seen[cell], reader.score[cell], reader.moves[reader.top] = reader.listing, 0, cell
-        reader.top += 1
-    reader.score[cell] = max(reader.score[cell], score)
-
-
-@compiled
-def _room(board: Struct, cell: int) -> int:
-    room = 0
-    for near in neighbours(board, cell):
-        room += board.color[near] == EMPTY
-    return room
-
-
-@compiled
-def _rank(reader: Struct, first: int, color: int, is_root: bool, may_pass: bool) -> None:
-    """Put each listed move's score in its high bits."""
-    for index in range(first, reader.top):
-        cell = reader.moves[index]
-        score = reader.score[cell] + (0 if is_root else min(reader.history[color, cell], 40))
-        reader.moves[index] = score << _CELL_BITS | cell
-    if may_pass:
-        reader.moves[reader.top] = PASS
-        reader.top += 1
-
-
-@compiled
-def _take_best(reader: Struct, first: int) -> int:
-    """Most lists are cut off early, so picking the best each time beats sorting."""
-    best = first
-    for index in range(first + 1, reader.top):
-        if reader.moves[index] > reader.moves[best]:
-            best = index
-    cell: int = reader.moves[best] & (1 << _CELL_BITS) - 1
-    reader.moves[best] = reader.moves[first]
-    return cell
-
-
-# The answer: the moves that work, and a line.
-
-
 @compiled
 def _keep_found(reader: Struct) -> None:
     for index in range(reader.found_count):
@@ -472,7 +325,7 @@ def _keep_found(reader: Struct) -> None:
 def play_out(reader: Struct, winner: int, move: int) -> None:
     """Put in `reader.line` a move that works, and then each strongest reply with its answer."""
     reader.line_length = 0
-    while move != PASS and reader.line_length < _MAX_DEPTH - 2:
+    while move != PASS and reader.line_length < MAX_DEPTH - 2:
         _add_to_line(reader, move, winner)
         if reader.board.color[reader.target] == EMPTY:
             return

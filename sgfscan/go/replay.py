@@ -10,7 +10,8 @@ from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go import board as go
 from sgfscan.go.ataris import ATARI, TRACKER, follow_ataris
-from sgfscan.go.groups import RUNS, Checks, append_check, end_runs, new_checks, trim, update_runs
+from sgfscan.go.group_rows import RUNS, end_runs, update_runs
+from sgfscan.go.groups import Checks, append_check, new_checks, trim
 from sgfscan.go.tactics import Tactics, read_tactics
 from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
 from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct

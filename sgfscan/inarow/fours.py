@@ -7,16 +7,11 @@ Allis's dependency-based search, the caller says how many to allow.
 
 from sgfscan.games.steps import EMPTY
 from sgfscan.inarow.board import CELLS
+from sgfscan.inarow.search_state import NONE, PASS, ROOM, UNKNOWN, UNLIMITED, WIN
 from sgfscan.inarow.shapes import (
     FOUR,
     NO_FOUR,
-    NONE,
-    PASS,
-    ROOM,
     THREE,
-    UNKNOWN,
-    UNLIMITED,
-    WIN,
     first_cell,
     gaps,
     has_four,

@@ -9,19 +9,15 @@ from sgfscan.games.limits import MAX_GAME_OUTPUT_CELLS
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, BLANK_NODE, EMPTY, IS_MOVE, WHITE
 from sgfscan.inarow.board import BOARD, WALL, cell_at, clear, encode_rules, matrix_index, other
-from sgfscan.inarow.rules import (
-    CHANGE,
-    MOST_CHANGES,
+from sgfscan.inarow.moves import CHANGE, MOST_CHANGES, play, rewind, write
+from sgfscan.inarow.rules import is_forbidden
+from sgfscan.inarow.threats import (
     colors_with_a_line,
     has_enough_pairs,
     in_winning_line,
-    is_forbidden,
     longest_line,
     mark_forbidden,
     mark_threats,
-    play,
-    rewind,
-    write,
 )
 from sgfscan.kernels.batch import NO_POSITION, Batch, OutputTooLarge, unpack_step
 from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct

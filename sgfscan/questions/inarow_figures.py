@@ -8,6 +8,7 @@ from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
 from sgfscan.questions.intervals import wilson
 from sgfscan.questions.keys import Key
+from sgfscan.questions.position_rows import main_line
 from sgfscan.questions.totals import (
     BOUNDS,
     Against,
@@ -15,7 +16,6 @@ from sgfscan.questions.totals import (
     as_batch,
     create,
     key_columns,
-    main_line,
     mapped,
     totals,
 )

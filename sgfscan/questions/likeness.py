@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sgfscan.games.record import Array, step_images
+from sgfscan.games.record import Array
+from sgfscan.games.signature import step_images
 from sgfscan.games.steps import (
     COLOR_SHIFT,
     COORDINATE_MASK,

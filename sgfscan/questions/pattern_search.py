@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from sgfscan.games.pattern import Pattern
 from sgfscan.games.text import counted
-from sgfscan.questions.corpus import Corpus, check_kept, chosen_parts
+from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.hits import Picks, Search
+from sgfscan.questions.kept_games import check_kept, chosen_parts
 from sgfscan.questions.matches import (
     PATTERN_HITS,
     UNKNOWN_YEAR,

@@ -10,7 +10,8 @@ from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
 from sgfscan.questions.go_figures import sides_of
 from sgfscan.questions.keys import Key
-from sgfscan.questions.totals import create, main_line
+from sgfscan.questions.position_rows import main_line
+from sgfscan.questions.totals import create
 
 SIZE_BANDS = {"1": 1, "2": 2, "3": 3, "4-5": 4, "6-9": 6, "10+": 10}
 MOST_LIBERTIES = 12

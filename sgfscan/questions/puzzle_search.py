@@ -11,9 +11,10 @@ import pyarrow as pa
 from sgfscan.games.text import counted, flag_of
 from sgfscan.go.fights import load_kernels
 from sgfscan.kernels.batch import OutputTooLarge
-from sgfscan.questions.corpus import Corpus, shuffled_games
+from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.game_puzzles import SAVING_MOTIFS, Choice, GamePuzzles, Row
 from sgfscan.questions.hits import Search
+from sgfscan.questions.kept_games import shuffled_games
 from sgfscan.tables.columns import CELLS, INT, KEY, TEXT, schema
 from sgfscan.workers.where import Where, map_in_order
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 from sgfscan.errors import InputError
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus, game_types, open_reports
+from sgfscan.questions.distributions import MEASURES, group_figures
 from sgfscan.questions.filters import FilterArguments, Filters
-from sgfscan.questions.go_figures import MEASURES, go_figures, group_figures, tactics_notes
+from sgfscan.questions.go_figures import go_figures, tactics_notes
 from sgfscan.questions.inarow_figures import has_searches, inarow_figures
 from sgfscan.questions.keys import (
     GAME_KEYS,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.errors import InputError, ReportError
+from sgfscan.errors import InputError
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
 from sgfscan.questions.filters import storable
@@ -213,37 +213,6 @@ def _create_base(corpus: Corpus, column: str, against: Against) -> None:
         f"--against: no row has {typed!r} as its {name}; "
         + (f"values include {values}" if values else "no games are left to count")
     )
-
-
-# What figures need of a table that has rows for the positions of a game.
-
-
-def require_every_position(corpus: Corpus) -> None:
-    for report in corpus.reports_of_type:
-        if (at := report.manifest.options["at"]) != "all":
-            raise ReportError(
-                f"{report.name} was scanned with --at {at}, and these figures need every "
-                "position. Scan again with: "
-                f"sgfscan scan INPUT -o {report.name} --overwrite --at all"
-            )
-
-
-def main_line(corpus: Corpus, table: str, columns: list[str]) -> str:
-    """SQL for the rows of `positions`, `groups` or `threats` that are on the main line."""
-    if not any(report.manifest.options["variations"] for report in corpus.reports_of_type):
-        corpus.database.use(table, columns)
-        return table
-    positions = "threats" if table == "threats" else "positions"
-    corpus.database.use(table, [*columns, "node"])
-    corpus.database.use(positions, ["node"])
-    # The main line has a game's lowest node numbers.
-    return f"""(
-        SELECT * EXCLUDE (main_line_end) FROM {table} JOIN (
-            SELECT {GAME}, node AS main_line_end FROM {positions} JOIN games USING ({GAME})
-            QUALIFY row_number() OVER (PARTITION BY {GAME} ORDER BY node) = position_count
-        ) USING ({GAME})
-        WHERE node <= main_line_end
-    )"""
 
 
 def figure_names(columns: Iterable[str], keys: Sequence[str]) -> list[str]:

@@ -9,8 +9,8 @@ from sgfscan.formats.reader import list_files
 from sgfscan.reports.report import Report
 from sgfscan.scanning.history import InputHistory, folders_above
 from sgfscan.sources import names
+from sgfscan.sources.files import File
 from sgfscan.sources.inputs import Input, MissingInput, resolve_input
-from sgfscan.sources.listing import File
 
 
 class FileFinder:

@@ -15,7 +15,7 @@ from sgfscan.reports.shards import ShardRecord
 from sgfscan.reports.store import Store, staging_name
 from sgfscan.sources import remote
 from sgfscan.sources.archives import file_chunks
-from sgfscan.sources.listing import File
+from sgfscan.sources.files import File
 from sgfscan.sources.names import STREAM
 from sgfscan.tables.request import Request
 from sgfscan.version import __version__

@@ -21,7 +21,7 @@ from sgfscan.errors import ScanError
 from sgfscan.reports.shards import FileEntry
 from sgfscan.scanning.jobs import Work, expected_size
 from sgfscan.sources import names
-from sgfscan.sources.listing import File
+from sgfscan.sources.files import File
 
 _LIBRARIES = ("backports.zstd", "fsspec", "inflate64", "numpy", "py7zr", "pyarrow", "unrar2-cffi")
 _DIGEST_LENGTH = 24

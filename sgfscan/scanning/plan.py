@@ -21,13 +21,15 @@ from functools import lru_cache
 from os import fsdecode, fsencode
 
 from sgfscan.errors import ScanError
-from sgfscan.formats.reader import is_candidate, records_in
+from sgfscan.formats.reader import records_in
+from sgfscan.formats.recognition import is_candidate
 from sgfscan.games.dialect import Dialect
 from sgfscan.scanning.history import folders_above
 from sgfscan.scanning.ledger import Known, Ledger, State, digest_if_unchanged, looks, name_clash
 from sgfscan.sources import names, remote
+from sgfscan.sources.choosing import holds_records
+from sgfscan.sources.files import File, local_file
 from sgfscan.sources.inputs import Input, exists
-from sgfscan.sources.listing import File, holds_records, local_file
 from sgfscan.sources.names import STREAM
 
 

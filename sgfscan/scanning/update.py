@@ -33,8 +33,9 @@ from sgfscan.scanning.plan import Planner
 from sgfscan.scanning.requests import Requests
 from sgfscan.scanning.run import Dispatcher, collector_paused
 from sgfscan.sources.faults import TemporaryFolderError, temporary_folder_error
+from sgfscan.sources.files import File
 from sgfscan.sources.inputs import Input, PathText, absolute, local_spelling, resolve_input
-from sgfscan.sources.listing import File, is_within
+from sgfscan.sources.listing import is_within
 from sgfscan.sources.names import STREAM, source_name, without_secrets
 from sgfscan.version import READERS_VERSION
 

@@ -29,7 +29,7 @@ from sgfscan.reports.store import Store
 from sgfscan.scanning import ledger
 from sgfscan.scanning.jobs import LEAST_SIZE, RecordKey, Task, Work
 from sgfscan.sources import names
-from sgfscan.sources.listing import File
+from sgfscan.sources.files import File
 from sgfscan.sources.names import enclosing_sources
 from sgfscan.sources.unpacker import PassedOver
 from sgfscan.tables.analysis import Analysis, RequestsByGame, analyse

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from sgfscan.errors import ScanError
 from sgfscan.sources import names, remote, volumes
-from sgfscan.sources.archives import NoSuchMember, file_chunks, identify, member_of
+from sgfscan.sources.archives import file_chunks, identify
 from sgfscan.sources.disk_counter import DiskCounter
 from sgfscan.sources.faults import is_machine_fault
+from sgfscan.sources.members import NoSuchMember, member_of
 from sgfscan.sources.names import MEMBER_SEPARATOR, STDIN, STREAM, is_url, source_name, split_query
 from sgfscan.sources.own_reports import is_report
 

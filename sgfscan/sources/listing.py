@@ -1,149 +1,19 @@
 """The files below a scan's inputs: each once, in a fixed order, in bounded memory."""
 
-import hashlib
 import itertools
 import os
-import stat
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
-from typing import NamedTuple
 
 from sgfscan.errors import InputError
-from sgfscan.sources import names, own_reports, remote, volumes
-from sgfscan.sources.archives import file_chunks, identify, is_local
+from sgfscan.sources import names, own_reports, remote
+from sgfscan.sources.choosing import Records, chosen, holds_only_parts
 from sgfscan.sources.disk_counter import DiskCounter, sorted_on_disk
-from sgfscan.sources.faults import DamagedInput, is_machine_fault
+from sgfscan.sources.faults import is_machine_fault
+from sgfscan.sources.files import File, local_file, with_other_volumes
 from sgfscan.sources.inputs import Input, absolute, matches, real_place, unclashed
-from sgfscan.sources.streams import CHUNK_BYTES
-
-
-class File(NamedTuple):
-    """A file to read. `source` is its name in the report, and `place` is where to open it."""
-
-    source: str
-    place: str
-    size: int
-    # Changes whenever the content may have. Empty if that cannot be known.
-    stamp: str
-    # Named by the user, so it is read whatever its extension.
-    named: bool
-    # Why it could not even be listed.
-    error: str = ""
-    # As in `Input`: where it was reached, and the member that is all there is to read of it.
-    path: str = ""
-    member: str = ""
-
-    @property
-    def is_one_local_file(self) -> bool:
-        """Whether its content is exactly the bytes at `place`."""
-        return not self.member and is_local(self.place) and not volumes.is_volume(self.place)
-
-
-def local_file(name: str, place: str, path: str, named: bool) -> File:
-    """The file with its size and stamp, or with an `error` if it cannot be looked at."""
-    try:
-        found = os.stat(place)
-    except OSError as error:
-        if is_machine_fault(error):
-            raise
-        return File(name, place, 0, "", named, f"cannot be opened: {error.strerror}", path)
-    if not stat.S_ISREG(found.st_mode):
-        return File(name, place, 0, "", named, "is not a regular file", path)
-    # The change time catches an edit whose modification time was put back, as `cp -p` does.
-    stamp = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-    return File(name, place, found.st_size, stamp, named, "", path)
-
-
-def with_other_volumes(file: File) -> File:
-    """For a volume, its whole set, with the name of the first volume and a stamp over all."""
-    if not volumes.is_volume(file.place) or file.source[-4:] != file.place[-4:]:
-        return file
-    name, place, path = (volumes.sibling(text, 1) for text in (file.source, file.place, file.path))
-    found = map(_size_and_stamp, volumes.siblings(place))
-    present = [facts for facts in itertools.takewhile(bool, found) if facts]
-    sizes, stamps = [size for size, _ in present], [stamp for _, stamp in present]
-    digest = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
-    stamp = f"{sum(sizes)}:{len(sizes)} volumes {digest}:" if stamps and all(stamps) else ""
-    error = ""
-    try:
-        # Found now, a missing volume is a fault that may pass, and earlier rows are kept.
-        volumes.check_complete(place, _head(place) if present else b"", sizes)
-    except DamagedInput as fault:
-        error = names.printable(str(fault))
-    return File(name, place, sum(sizes), stamp, file.named, error, path)
-
-
-def _size_and_stamp(place: str) -> tuple[int, str] | None:
-    if names.is_url(place):
-        return remote.size_and_stamp(place)
-    file = local_file(place, place, place, named=True)
-    return None if file.error else (file.size, file.stamp)
-
-
-def _head(place: str) -> bytes:
-    if not names.is_url(place):
-        with suppress(PermissionError), open(place, "rb") as file:
-            return file.read(CHUNK_BYTES)
-        return b""
-    with remote.reaching(place), closing(remote.download(place, CHUNK_BYTES)) as chunks:
-        return next(chunks, b"")
-
-
-# Which of a folder's files are read: by their extension, or else by their first bytes.
-
-
-class Records(NamedTuple):
-    """How to tell a file that holds records."""
-
-    # By its name: it does; or it may, and its content decides.
-    is_wanted: Callable[[str], bool]
-    is_candidate: Callable[[str], bool]
-    # By its name and its first bytes.
-    recognises: Callable[[str, bytes], bool]
-
-
-def chosen(name: str, find: Callable[[bool], File], is_part: bool, records: Records) -> File | None:
-    """The file, unless it is passed over. `find` looks it up, given whether it counts as named."""
-    if is_part:
-        return find(True) if name.endswith(".parquet") else None
-    if records.is_wanted(name) or names.is_container(name) or volumes.is_cut(name):
-        return with_other_volumes(find(False))
-    if records.is_candidate(name) and holds_records(file := find(False), records):
-        return file
-    return None
-
-
-def holds_only_parts(paths: Iterable[str], records: Records) -> bool:
-    """Whether a folder is one Parquet table: its parts, and markers such as `_SUCCESS`."""
-    has_parts = False
-    for path in paths:
-        is_part, is_marker = path.endswith(".parquet"), path.startswith((".", "_"))
-        if "/" in path or not (is_part or is_marker):
-            return False
-        if records.is_wanted(path) or names.is_container(path):
-            return False
-        has_parts |= is_part
-    return has_parts
-
-
-def holds_records(file: File, records: Records) -> bool:
-    """Whether its first bytes are those of a record or an archive."""
-    if file.error or not file.size:
-        return False
-    is_url = names.is_url(file.place)
-    chunks = remote.download(file.place, CHUNK_BYTES) if is_url else file_chunks(file.place)
-    try:
-        with closing(chunks):
-            content = identify(file.source, chunks)
-            return bool(content.archive) or records.recognises(file.source, content.head)
-    except Exception as error:
-        if is_machine_fault(error):
-            raise
-        # It may hold records, and reading it will say what is wrong.
-        return True
-
 
 _REPORT_LABEL = "sgfscan report"
 

@@ -11,18 +11,12 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from sgfscan.games.limits import MAX_ARCHIVE_DEPTH
 from sgfscan.games.problems import Problem, Skipped
 from sgfscan.sources import names, volumes
-from sgfscan.sources.archives import (
-    HEAD_BYTES,
-    Content,
-    file_chunks,
-    identify,
-    is_local,
-    member_of,
-    members,
-)
+from sgfscan.sources.archives import HEAD_BYTES, Content, file_chunks, identify, is_local
 from sgfscan.sources.checksums import Opener, tested
+from sgfscan.sources.choosing import Records
 from sgfscan.sources.faults import DamagedInput, cause_of, is_bug, is_machine_fault
-from sgfscan.sources.listing import File, Records
+from sgfscan.sources.files import File
+from sgfscan.sources.members import member_of, members
 from sgfscan.sources.streams import Chunks, Entry, is_compressed, peek
 
 T = TypeVar("T")

@@ -33,8 +33,9 @@ if TYPE_CHECKING:
 
 def _build_ataris(replayed: Replayed[Replay]) -> Columns:
     from sgfscan.go.ataris import CAUSES, OUTCOMES
+    from sgfscan.go.events import find_repeats
     from sgfscan.go.ladders import UNREAD
-    from sgfscan.go.tactics import REPLIES, find_repeats
+    from sgfscan.go.tactics import REPLIES
 
     batch, ataris, tactics = replayed.batch, replayed.result.ataris, replayed.result.tactics
     assert tactics is not None

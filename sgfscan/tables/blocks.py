@@ -19,7 +19,8 @@ from sgfscan.formats.reader import read_piece
 from sgfscan.games.kept import KEPT, keep
 from sgfscan.games.options import Options
 from sgfscan.games.problems import Skipped
-from sgfscan.games.record import SIGNATURE_BYTES, Array
+from sgfscan.games.record import Array
+from sgfscan.games.signature import SIGNATURE_BYTES
 from sgfscan.go.stacks import as_steps
 
 _NUMBER_TYPES = {int, float, type(None)}

@@ -5,7 +5,8 @@ from string import ascii_letters
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.games.record import Array, step_images
+from sgfscan.games.record import Array
+from sgfscan.games.signature import step_images
 from sgfscan.games.steps import (
     COORDINATE_MASK,
     IS_MOVE,

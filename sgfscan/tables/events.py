@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def _build_events(replayed: Replayed[Replay]) -> Columns:
-    from sgfscan.go.tactics import SNAPBACK, find_events
+    from sgfscan.go.events import SNAPBACK, find_events
 
     batch = replayed.batch
     assert replayed.result.tactics is not None

@@ -34,7 +34,7 @@ _ANSWERS = ("win", "none", "unknown")
 
 
 def _build_threats(replayed: Replayed[InarowReplay]) -> Columns:
-    from sgfscan.inarow.rules import FORBIDDEN, STRAIGHT_FOUR, WINNING
+    from sgfscan.inarow.threats import FORBIDDEN, STRAIGHT_FOUR, WINNING
 
     batch, replay = replayed.batch, replayed.result
     nodes = np.flatnonzero(batch.nodes["selected"])
@@ -60,7 +60,7 @@ def _forced_wins(replayed: Replayed[InarowReplay], nodes: Array, widths: Array) 
     answers, lengths = np.full(len(nodes), -1), np.zeros(len(nodes), int)
     points: list[tuple[int, int]] = []
     if options.solve:
-        from sgfscan.inarow.solver import Solver
+        from sgfscan.inarow.forced_win import Solver
 
         solver, starts = Solver(options.solve, options.budget), batch.board_offsets()
         for row, (node, game) in enumerate(zip(nodes, batch.nodes["game"][nodes], strict=True)):

@@ -22,15 +22,8 @@ from sgfscan.games.steps import (
 from sgfscan.games.symmetries import board_images
 from sgfscan.go.board import BOARD, CELLS, CHANGE
 from sgfscan.go.ladders import READER
-from sgfscan.go.planes import (
-    EXAMPLE,
-    LADDER,
-    Plane,
-    Shows,
-    describe_boards,
-    fill_planes,
-    mark_ladders,
-)
+from sgfscan.go.plane_kernels import EXAMPLE, describe_boards, fill_planes, mark_ladders
+from sgfscan.go.planes import LADDER, Plane, Shows
 from sgfscan.kernels.compiler import new_struct
 
 TrainingBatch = dict[str, npt.NDArray[Any]]

@@ -15,8 +15,9 @@ from sgfscan.games.steps import (
     IS_MOVE,
 )
 from sgfscan.games.text import counted
-from sgfscan.questions.corpus import Corpus, chosen_parts
+from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.filters import Filters
+from sgfscan.questions.kept_games import chosen_parts
 from sgfscan.reports.report import Report
 from sgfscan.tables.dyer import dyer_signatures
 

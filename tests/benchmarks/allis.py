@@ -17,7 +17,7 @@ import numpy as np
 from sgfscan.games.points import point_label
 from sgfscan.games.rulesets import parse_rules
 from sgfscan.inarow.checker import check_proof
-from sgfscan.inarow.solver import solve
+from sgfscan.inarow.forced_win import solve
 
 # Black's, White's and Black's stone.
 OPENINGS = {"kagetsu": ((7, 7), (6, 7), (6, 8)), "hogetsu": ((7, 7), (6, 8), (8, 8))}

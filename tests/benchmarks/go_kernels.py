@@ -15,8 +15,9 @@ from sgfmill import boards, sgf
 import sgfscan
 from sgfscan.api.read_positions import from_report
 from sgfscan.games.options import Selection
+from sgfscan.go.events import find_events, find_repeats
 from sgfscan.go.replay import PROBE, replay
-from sgfscan.go.tactics import find_events, find_repeats, read_tactics
+from sgfscan.go.tactics import read_tactics
 from sgfscan.kernels.batch import make_batch
 from sgfscan.reports.report import Report
 from tests.benchmarks import rivals

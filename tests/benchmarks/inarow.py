@@ -14,8 +14,8 @@ import sgfscan
 from sgfscan.games.options import DEFAULT_BUDGET
 from sgfscan.games.rulesets import parse_rules
 from sgfscan.inarow.board import BOARD, cell_at, clear, encode_rules, put
-from sgfscan.inarow.rules import mark_forbidden
-from sgfscan.inarow.solver import Solver
+from sgfscan.inarow.forced_win import Solver
+from sgfscan.inarow.threats import mark_forbidden
 from sgfscan.kernels.compiler import kernel, new_struct
 from tests.benchmarks.measure import target
 

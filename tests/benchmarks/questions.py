@@ -45,8 +45,8 @@ def write_page_and_time_drawing(path, *outs):
 
     start = time.process_time()
     from sgfscan.drawing.page import charts
+    from sgfscan.drawing.page import examples as page_sections
     from sgfscan.drawing.page import html as page
-    from sgfscan.drawing.page import sections as page_sections
 
     spent = [time.process_time() - start]
 

@@ -14,7 +14,7 @@ from hypothesis.extra.numpy import arrays
 
 import sgfscan
 from sgfscan import InputError
-from sgfscan.formats.arrays import as_file
+from sgfscan.formats.in_memory import as_file
 from tests.support.formats import boards, matrix, properties, read_file
 from tests.support.scans import run_process
 

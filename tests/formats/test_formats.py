@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sgfscan.formats.reader import recognise
+from sgfscan.formats.recognition import recognise
 from sgfscan.games.problems import status
 from tests.support.formats import check_every_format, outline, properties, read_file
 from tests.support.reading import moves, read_one

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sgfscan.games.record import signature
+from sgfscan.games.signature import signature
 from tests.support.reading import codes, outline, read_one
 from tests.support.scans import letters
 

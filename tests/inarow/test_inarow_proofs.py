@@ -8,9 +8,9 @@ from click.testing import CliRunner
 
 import sgfscan
 from sgfscan.games.rulesets import parse_rules
-from sgfscan.inarow import checker, solver
+from sgfscan.inarow import checker, proof_text
 from sgfscan.inarow.checker import ProofError, check_proof
-from sgfscan.inarow.solver import solve
+from sgfscan.inarow.forced_win import solve
 from tests.support.scans import board, codes, scan_text, write
 
 # B[ee] makes two open threes, along the row and the column. Any reply leaves one of them.
@@ -77,7 +77,7 @@ def test_a_proof_is_a_record_whose_main_line_is_the_line():
 def test_a_large_proof_writes_each_position_once(diagram, monkeypatch):
     matrix = board(diagram)
     whole = solve(matrix, parse_rules("freestyle"), 1, "vct").proof
-    monkeypatch.setattr(solver, "_MOST_MOVES", 0)
+    monkeypatch.setattr(proof_text, "_MOST_MOVES", 0)
     short = solve(matrix, parse_rules("freestyle"), 1, "vct").proof
     assert short.count(b";") < whole.count(b";")
     assert check_proof(short) == check_proof(whole)

@@ -11,9 +11,9 @@ import pytest
 
 import sgfscan
 from sgfscan.games.rulesets import SEARCHABLE, parse_rules
-from sgfscan.inarow import proof_numbers, solver
+from sgfscan.inarow import proof_search, solver
 from sgfscan.inarow.checker import check_proof
-from sgfscan.inarow.solver import solve
+from sgfscan.inarow.forced_win import solve
 from tests.support import plain_inarow as plain
 from tests.support.scans import board, codes, rows, run, scan, scan_text, setup_sgf, write
 from tests.support.shared import DATA, shared_file
@@ -106,7 +106,7 @@ def test_ctrl_c_stops_a_search_whatever_the_budget(monkeypatch):
     solve(empty, rules, 1, "full", 1000)
     monkeypatch.setattr(solver, "_NODES_A_CALL", 1000)
     threads, ends = threading.active_count(), []
-    by_threats = proof_numbers.by_threats
+    by_threats = proof_search.by_threats
 
     def interrupted(state, *arguments):
         if state["nodes_left"] > 10**9:
@@ -114,7 +114,7 @@ def test_ctrl_c_stops_a_search_whatever_the_budget(monkeypatch):
         ends.append((by_threats(state, *arguments), bool(state["interrupted"])))
         return ends[-1][0]
 
-    monkeypatch.setattr(proof_numbers, "by_threats", interrupted)
+    monkeypatch.setattr(proof_search, "by_threats", interrupted)
     with pytest.raises(KeyboardInterrupt):
         solve(empty, rules, 1, "full", 10**15)
     for thread in threading.enumerate()[threads:]:

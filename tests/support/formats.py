@@ -7,10 +7,10 @@ import numpy as np
 
 from sgfscan.formats.boards import Block, single_boards
 from sgfscan.formats.format import Piece
-from sgfscan.formats.reader import FORMATS, recognise
+from sgfscan.formats.recognition import FORMATS, recognise
 from sgfscan.games.options import make_options
 from sgfscan.games.problems import Skipped, UnusableRecord
-from sgfscan.games.record import signature
+from sgfscan.games.signature import signature
 from sgfscan.sources.unpacker import PassedOver, Source
 from tests.support.reading import codes, moves
 

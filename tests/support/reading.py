@@ -6,7 +6,7 @@ from sgfscan.formats.reader import read_piece
 from sgfscan.formats.sgf import SGF
 from sgfscan.games.options import make_options
 from sgfscan.games.problems import Skipped
-from sgfscan.games.record import signature
+from sgfscan.games.signature import signature
 from sgfscan.games.steps import IS_MOVE, NOWHERE
 from sgfscan.sources.unpacker import Source
 

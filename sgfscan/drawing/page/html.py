@@ -7,8 +7,11 @@ from contextlib import ExitStack
 from typing import Any
 
 from sgfscan.drawing.page import charts
-from sgfscan.drawing.page.parts import Section, Series
-from sgfscan.drawing.page.sections import Examples, go_sections, inarow_section
+from sgfscan.drawing.page.examples import Examples
+from sgfscan.drawing.page.go_sections import go_sections
+from sgfscan.drawing.page.inarow_section import inarow_section
+from sgfscan.drawing.page.parts import Section
+from sgfscan.drawing.page.series import Series
 from sgfscan.drawing.paths import Shortener, shortener
 from sgfscan.drawing.svg import svg_to_png, with_heading
 from sgfscan.drawing.viewer import Viewer, content_security_policy, environment

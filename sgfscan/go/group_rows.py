@@ -1,0 +1,50 @@
+"""Rows of `groups`: one for each run of selected positions in which a group stands unchanged."""
+
+from sgfscan.go.board import CELLS, end_cell, touch
+from sgfscan.go.groups import Checks, append_check, same_check
+from sgfscan.kernels.compiler import Struct, compiled, struct
+
+# `open_row` is by leader, 0 for none. `positions` counts the selected positions so far.
+RUNS = struct(open_row=("i4", CELLS), positions="i8", latest_node="i8")
+
+
+@compiled
+def update_runs(runs: Struct, checks: Checks, board: Struct) -> bool:
+    """Look at a selected position. False if there is no room for its rows."""
+    for index in range(board.touched_count):
+        leader = board.touched[index]
+        board.is_touched[leader] = False
+        if not board.counted[leader]:
+            _close(runs, checks, leader)
+            continue
+        if not append_check(checks, board, leader, 0):
+            return False
+        new_row = checks.used[0] - 1
+        if runs.open_row[leader] and same_check(checks, runs.open_row[leader], new_row):
+            checks.used[0] -= 1
+        else:
+            _close(runs, checks, leader)
+            runs.open_row[leader] = new_row
+            checks.rows[new_row].position_count = -runs.positions
+    board.touched_count = 0
+    runs.positions += 1
+    runs.latest_node = board.node
+    return True
+
+
+@compiled
+def end_runs(runs: Struct, checks: Checks, board: Struct) -> None:
+    """The line of play ends: every group starts a new run at the next selected position."""
+    for leader in range(end_cell(board)):
+        if runs.open_row[leader]:
+            _close(runs, checks, leader)
+            touch(board, leader)
+
+
+@compiled
+def _close(runs: Struct, checks: Checks, leader: int) -> None:
+    if runs.open_row[leader]:
+        row = checks.rows[runs.open_row[leader]]
+        row.last_node = runs.latest_node
+        row.position_count += runs.positions
+        runs.open_row[leader] = 0
