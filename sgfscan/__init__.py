@@ -10,8 +10,9 @@ from sgfscan.version import __version__
 if TYPE_CHECKING:
     from sgfscan.api.page import report
     from sgfscan.api.position import Position
-    from sgfscan.api.questions import distribution, query, read_table, stats
+    from sgfscan.api.questions import distribution, iter_query, query, stats
     from sgfscan.api.read_positions import iter_positions, read_position
+    from sgfscan.api.read_table import read_table
     from sgfscan.api.scan import scan
     from sgfscan.api.search import find, puzzles
     from sgfscan.explorer.server import explore
@@ -37,6 +38,7 @@ __all__ = [
     "find",
     "iter_batches",
     "iter_positions",
+    "iter_query",
     "liberty_counts",
     "puzzles",
     "query",
@@ -58,11 +60,12 @@ _HOMES = {
     "find": "api.search",
     "iter_batches": "training.batches",
     "iter_positions": "api.read_positions",
+    "iter_query": "api.questions",
     "liberty_counts": "go.stacks",
     "puzzles": "api.search",
     "query": "api.questions",
     "read_position": "api.read_positions",
-    "read_table": "api.questions",
+    "read_table": "api.read_table",
     "report": "api.page",
     "scan": "api.scan",
     "stats": "api.questions",

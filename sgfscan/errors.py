@@ -21,5 +21,9 @@ class ReportError(SgfscanError):
     """A report is missing, unfinished, or cannot answer the question. Exit status 1."""
 
 
+class ReportChanged(ReportError):
+    """A scan published while the report was being read. Opening it again gives the new one."""
+
+
 class SkippedRecordWarning(UserWarning):
     """Records were passed over, since they could not be read or are not fit for the purpose."""

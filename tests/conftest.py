@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sgfscan.scanning import jobs
+from sgfscan.workers import where
 from tests.support import shared
 from tests.support.browser import Page, chromium
 
@@ -32,6 +33,8 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_shards(monkeypatch):
+    """They would start a pool for every scan, so one core is used unless a test names `jobs`."""
+    monkeypatch.setattr(where, "usable_cores", lambda: 1)
     monkeypatch.setattr(jobs, "SHARD_SIZE", 3000)
 
 

@@ -3,6 +3,7 @@
 import ast
 import doctest
 import graphlib
+import itertools
 import os
 import re
 import shlex
@@ -12,6 +13,7 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 
@@ -19,8 +21,9 @@ import sgfscan
 from sgfscan.cli import main
 from sgfscan.games import problems
 from sgfscan.reports.manifest import Manifest
-from sgfscan.scanning.jobs import Summary
+from sgfscan.scanning.summary import Summary
 from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.tables.columns import CELLS, MATRIX
 from tests.support.scans import run
 from tests.support.shared import DATA, ROOT
 
@@ -53,7 +56,7 @@ def test_every_flag(name):
         flag for option in main.commands[name].params for flag in option.opts if flag[0] == "-"
     }
     if name == "scan":
-        flags |= {"--skip-duplicates", "--skip-near-duplicates", "--allow-unfinished"}
+        flags |= {"--skip-duplicates", "--skip-near-duplicates", "--since", "--allow-unfinished"}
     assert {cell for cell in first_cells(text) if cell[0] == "-"} == flags
 
 
@@ -77,7 +80,15 @@ def test_shell_completion():
 
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_every_column(name):
-    assert ["source", "game", *first_cells(section("tables.md", name))] == SCHEMAS[name].names
+    def type_of(field):
+        names = {CELLS: "cells", MATRIX: "matrix", pa.string(): "text", pa.float64(): "float64"}
+        return names.get(field.type, str(field.type)) + ("?" if field.nullable else "")
+
+    documented = []
+    for columns, types in re.findall(r"^\| (`.*?) \| (.*?) \|", section("tables.md", name), re.M):
+        documented += zip(re.findall(r"\w+", columns), itertools.cycle(types.split(", ")))
+    own = (field for field in SCHEMAS[name] if field.name not in ("source", "game"))
+    assert documented == [(field.name, type_of(field)) for field in own]
 
 
 def test_every_problem_code_manifest_field_and_public_name():
@@ -89,7 +100,8 @@ def test_every_problem_code_manifest_field_and_public_name():
     assert set(first_cells(section("pipelines.md", "Unattended scans"))) - {
         "games",
         "new_errors",
-    } == {f.name for f in fields(Summary)} - {"manifest", "hints"}
+        "run",
+    } == {f.name for f in fields(Summary)} - {"manifest", "has_new_tables", "hints"}
     assert set(sgfscan.__all__) - set(first_cells(read("library.md"))) == {
         "Position",
         "Reading",
@@ -179,7 +191,7 @@ def test_imports_point_one_way():
         # The liberty check reads its board with `games/matrices.py`.
         layer = "games" if layer == "liberties" else layer
         assert [name for name in own if level(name) > level(layer)] == [], path
-        assert "sgfmill" not in imports or path.stem in ("sgf_grammar", "sgf", "solver"), path
+        assert "sgfmill" not in imports or path.stem in ("sgf_grammar", "sgf", "proof_text"), path
 
 
 def test_no_modules_import_each_other_in_a_circle():

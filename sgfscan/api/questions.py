@@ -1,11 +1,13 @@
 """The functions that answer a question about reports with a DataFrame."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Unpack
 
 import pandas as pd
+import pyarrow as pa
 
-from sgfscan.errors import InputError
+from sgfscan.games.options import whole_number
 from sgfscan.questions.corpus import Corpus, open_reports
 from sgfscan.questions.filters import FilterArguments, Filters
 from sgfscan.questions.keys import (
@@ -14,12 +16,8 @@ from sgfscan.questions.keys import (
 from sgfscan.questions.query import ask
 from sgfscan.questions.stats import Outs, answer_distribution, answer_stats, open_corpus
 from sgfscan.reports.frames import to_frame
-from sgfscan.reports.report import Report
+from sgfscan.reports.report import retrying
 from sgfscan.sources.inputs import PathText
-from sgfscan.tables.catalog import SCHEMAS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def query(
@@ -34,10 +32,55 @@ def query(
     The views hold the games that pass the filters, and have a further column `report`.
     Filters and `attrs` are those of `stats`. A mistake in the SQL raises `InputError`.
     """
-    with Corpus(open_reports(out, allow_unfinished), Filters(**filters)) as corpus:
-        frame = to_frame(ask(corpus, sql).read_all())
-        frame.attrs = {"left_out": corpus.left_out, "notes": corpus.notes(sql)}
-    return frame
+
+    def answer() -> pd.DataFrame:
+        with Corpus(open_reports(out, allow_unfinished), Filters(**filters)) as corpus:
+            frame = to_frame(ask(corpus, sql).read_all())
+            frame.attrs = {"left_out": corpus.left_out, "notes": corpus.notes(sql)}
+        return frame
+
+    return retrying(answer)
+
+
+def iter_query(
+    out: PathText | Iterable[PathText],
+    sql: str,
+    batch_size: int = 100_000,
+    *,
+    allow_unfinished: bool = False,
+    **filters: Unpack[FilterArguments],
+) -> Iterator[pd.DataFrame]:
+    """The answer of `query` as DataFrames of `batch_size` rows, the last of which may be shorter.
+
+    Only one is in memory at a time, and an answer without rows gives none. A mistake in the
+    arguments or the SQL is raised by the call itself.
+    """
+    size = whole_number(batch_size, "batch_size", least=1)
+
+    def frames() -> Iterator[pd.DataFrame]:
+        with Corpus(open_reports(out, allow_unfinished), Filters(**filters)) as corpus:
+            attrs = {"left_out": corpus.left_out, "notes": corpus.notes(sql)}
+            for rows in _in_batches_of(size, ask(corpus, sql)):
+                frame = to_frame(rows)
+                frame.attrs = attrs
+                yield frame
+
+    def started() -> Iterator[pd.DataFrame]:
+        rest = frames()
+        return chain(iter(list(islice(rest, 1))), rest)
+
+    return retrying(started)
+
+
+def _in_batches_of(size: int, reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
+    waiting = pa.Table.from_batches([], reader.schema)
+    for batch in reader:
+        waiting = pa.Table.from_batches([*waiting.to_batches(), batch], reader.schema)
+        while len(waiting) >= size:
+            yield waiting.slice(0, size)
+            waiting = waiting.slice(size)
+    if len(waiting):
+        yield waiting
 
 
 def stats(
@@ -62,8 +105,12 @@ def stats(
     `attrs["left_out"]` of the result counts the games that each left out, and
     `attrs["notes"]` holds what the command prints beside the table.
     """
-    with open_corpus(out, game_type, allow_unfinished, **filters) as corpus:
-        return answer_stats(corpus, by, against, phase_moves, min_games).to_frame(columns)
+
+    def answer() -> pd.DataFrame:
+        with open_corpus(out, game_type, allow_unfinished, **filters) as corpus:
+            return answer_stats(corpus, by, against, phase_moves, min_games).to_frame(columns)
+
+    return retrying(answer)
 
 
 def distribution(
@@ -78,27 +125,9 @@ def distribution(
     """How many groups have each number of `liberties`, or each of the `sizes`, counting a group
     once for every position that it stands in. Filters and `attrs` are those of `stats`.
     """
-    with open_corpus(out, "go", allow_unfinished, **filters) as corpus:
-        return answer_distribution(corpus, of, by).to_frame(columns)
 
+    def answer() -> pd.DataFrame:
+        with open_corpus(out, "go", allow_unfinished, **filters) as corpus:
+            return answer_distribution(corpus, of, by).to_frame(columns)
 
-def read_table(
-    out: PathText,
-    name: str,
-    columns: Sequence[str] | None = None,
-    *,
-    allow_unfinished: bool = False,
-) -> pd.DataFrame:
-    """Read one table of a Parquet or CSV report; both give the same frame.
-
-    Raises `ReportError` if the report lacks the table, is damaged, or is unfinished and
-    `allow_unfinished` is not set.
-    """
-    if name not in SCHEMAS:
-        raise InputError(f"there is no table {name!r}; the tables are {', '.join(SCHEMAS)}")
-    columns = [columns] if isinstance(columns, str) else columns
-    if unknown := [column for column in columns or () if column not in SCHEMAS[name].names]:
-        raise InputError(f"the table {name} has no column {unknown[0]!r}")
-    from sgfscan.reports.frames import to_frame
-
-    return to_frame(Report(out, allow_unfinished).table(name, columns))
+    return retrying(answer)

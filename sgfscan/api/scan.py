@@ -3,24 +3,26 @@
 import json
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sgfscan.api.scan_inputs import listed_inputs, scan_arguments
-from sgfscan.errors import InputError, ScanError, SkippedRecordWarning
-from sgfscan.exports.output import Outputs
+from sgfscan.errors import InputError, ReportError, ScanError, SkippedRecordWarning
+from sgfscan.exports.output import Output, Outputs
 from sgfscan.games.dialect import FieldNames, Numbers
 from sgfscan.games.options import DEFAULT_BUDGET, Stone, make_options
 from sgfscan.games.problems import ERRORS
 from sgfscan.games.text import counted
 from sgfscan.questions.filters import Filters, ScanFilterArguments, refuse_keywords
+from sgfscan.reports.manifest import Manifest, read_manifest
 from sgfscan.reports.store import Store
-from sgfscan.scanning.jobs import Settings, Summary
 from sgfscan.scanning.requests import Requests
-from sgfscan.scanning.update import Order, update_report
+from sgfscan.scanning.settings import Order, Settings
+from sgfscan.scanning.summary import Summary
+from sgfscan.scanning.update import update_report
 from sgfscan.sources.inputs import PathText
 from sgfscan.tables.choice import choose_tables
 from sgfscan.workers.where import Where
@@ -113,9 +115,12 @@ def run_scan(
     summary: PathText | None = None,
     requests: Any = None,
     tables: str | Iterable[str] | None = None,
+    judge: Callable[[Summary], str | None] = lambda _: None,
     **options: Any,
 ) -> Summary:
-    """`options` are those of `make_options`, and the filters."""
+    """`judge` may find a further reason why the scan has failed. `options` are those of
+    `make_options`, and the filters.
+    """
     filters = Filters(
         **{n: options.pop(n) for n in ScanFilterArguments.__annotations__ if n in options}
     )
@@ -131,10 +136,27 @@ def run_scan(
         output = None if summary is None else Outputs(inputs=read).file(summary, "--summary")
         if output and not output.path.parent.is_dir():
             raise InputError(f"--summary: the folder of {summary} does not exist")
-        done = update_report([*arguments, *listed], store, order, settings)
-    if output:
-        output.write(json.dumps(done.to_json(), indent=2).encode() + b"\n")
+        try:
+            done = update_report([*arguments, *listed], store, order, settings)
+        except (ScanError, ReportError) as error:
+            # Or else a pipeline would read the last scan's summary as this one's.
+            with suppress(OSError):
+                _write_summary(output, Summary(_published(store), failure=str(error)))
+            raise
+    done = replace(done, failure=done.failure or judge(done))
+    _write_summary(output, done)
     return done
+
+
+def _write_summary(output: Output | None, summary: Summary) -> None:
+    if output:
+        output.write(json.dumps(summary.to_json(), indent=2).encode() + b"\n")
+
+
+def _published(store: Store) -> Manifest:
+    with suppress(OSError, ReportError):
+        return read_manifest(store) or Manifest()
+    return Manifest()
 
 
 def why_no_games(store: Store, done: Summary) -> str:
@@ -167,7 +189,7 @@ class _Frames(Mapping[str, "pd.DataFrame"]):
         self._read: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, name: str) -> "pd.DataFrame":
-        from sgfscan.api.questions import read_table
+        from sgfscan.api.read_table import read_table
 
         if name not in self._names:
             raise KeyError(name)

@@ -23,6 +23,7 @@ _OF_REPORTS = (
         is_flag=True,
         help="Also leave out copies that are cut or altered.",
     ),
+    click.option("--since", type=int, metavar="RUN", help="Only games added after this run."),
     click.option("--allow-unfinished", is_flag=True, help="Use what a stopped scan has written."),
 )
 

@@ -24,7 +24,7 @@ _FLAGS = {
     "--plain --crop --svg --png --html --proof --overwrite --prune",
     "Which games": "--game-type --size --years --handicap --player --rank --where "
     "--skip-suspect --skip-irregular --skip-duplicates --skip-near-duplicates "
-    "--include-suspect --include-irregular --allow-unfinished",
+    "--since --include-suspect --include-irregular --allow-unfinished",
     "Running": "--port --no-browser --jobs --scheduler --strict --strict-new --summary --quiet",
 }
 _HEADING_OF = {flag: heading for heading, flags in _FLAGS.items() for flag in flags.split()}

@@ -14,7 +14,9 @@ from sgfscan.games.text import counted, flag_of
 
 if TYPE_CHECKING:
     from sgfscan.exports.hit_files import HitFile
+    from sgfscan.questions.corpus import Corpus
     from sgfscan.questions.hits import Search
+    from sgfscan.questions.stats import Answer
 
 
 @click.command(cls=Command)
@@ -69,6 +71,7 @@ def stats(
     """
     from sgfscan.drawing.statistics_table import print_figures
     from sgfscan.exports.rows import print_rows, write_rows
+    from sgfscan.questions.corpus import asked
     from sgfscan.questions.stats import answer_distribution, answer_stats, open_corpus
     from sgfscan.questions.totals import with_columns
 
@@ -77,12 +80,14 @@ def stats(
     if distribution and given:
         raise click.UsageError(f"{flag_of(min(given))} does not go with --distribution")
     game_type = "go" if distribution else given.pop("game_type", None)
-    with open_corpus(outs, game_type, **options) as corpus:
-        output = answer_file(format, path, corpus.reports, overwrite)
+
+    def ask(corpus: "Corpus") -> "Answer":
         if distribution:
-            answer = answer_distribution(corpus, distribution, by)
-        else:
-            answer = answer_stats(corpus, by, **given)
+            return answer_distribution(corpus, distribution, by)
+        return answer_stats(corpus, by, **given)
+
+    with asked(lambda: open_corpus(outs, game_type, **options), ask) as (corpus, answer):
+        output = answer_file(format, path, corpus.reports, overwrite)
         rows = with_columns(answer.rows, answer.keys, columns) if columns else answer.rows
         if output is not None:
             answer.notes.append(f"Wrote {counted(write_rows(rows, output), 'row')} to {path}.")
@@ -125,6 +130,7 @@ def query(
       threats      each position of a five-in-a-row game
       annotations  comments, clocks and other properties, if the scan kept them
       problems     what the scan skipped or mended
+      changes      the games that each run of a scan added or withdrew
 
     \b
     Examples:
@@ -133,18 +139,22 @@ def query(
     """
     from sgfscan.exports.rows import print_rows, write_rows
     from sgfscan.formats.encoding import typed_text
-    from sgfscan.questions.corpus import Corpus, open_reports
+    from sgfscan.questions.corpus import Corpus, asked, open_reports
     from sgfscan.questions.filters import Filters
     from sgfscan.questions.query import ask
 
     if sql == "-":
         sql = typed_text(sys.stdin.buffer.read())
-    with Corpus(open_reports(outs, allow_unfinished), Filters(**filters)) as corpus:
+
+    def open_corpus() -> Corpus:
+        return Corpus(open_reports(outs, allow_unfinished), Filters(**filters))
+
+    with asked(open_corpus, lambda corpus: ask(corpus, sql)) as (corpus, rows):
         output = answer_file(format, path, corpus.reports, overwrite)
         if output is None:
-            print_rows(ask(corpus, sql), format or "table")
+            print_rows(rows, format or "table")
         else:
-            count = write_rows(ask(corpus, sql), output)
+            count = write_rows(rows, output)
             print_notes([f"Wrote {counted(count, 'row')} to {path}."])
         print_notes(corpus.notes(sql))
 

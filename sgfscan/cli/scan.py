@@ -18,7 +18,8 @@ from sgfscan.games.limits import SCAN_ENVIRONMENT
 from sgfscan.games.text import counted
 
 if TYPE_CHECKING:
-    from sgfscan.scanning.jobs import Progress
+    from sgfscan.scanning.settings import Progress
+    from sgfscan.scanning.summary import Summary
 
 
 @contextmanager
@@ -62,7 +63,7 @@ def progress_bar(hidden: bool) -> Iterator[Callable[[Progress], None] | None]:
     "--tables",
     metavar="NAME,...",
     help="From games, positions, groups, stones, boards, ataris, events, verdicts, threats, "
-    "annotations and problems. Default: all but stones, boards and annotations. "
+    "annotations, problems and changes. Default: all but stones, boards and annotations. "
     "Naming more adds them to a report.",
 )
 @click.option(
@@ -108,15 +109,15 @@ def progress_bar(hidden: bool) -> Iterator[Callable[[Progress], None] | None]:
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")
 @click.option("--overwrite", is_flag=True, help="Replace the report in OUT instead of updating it.")
-@click.option("--prune", is_flag=True, help="Drop the rows of files that are gone.")
+@click.option("--prune", is_flag=True, help="Drop the rows of files that are gone or emptied.")
 @click.option("--strict", is_flag=True, help="Exit 1 if the report has an error row.")
-@click.option("--strict-new", is_flag=True, help="Exit 1 if this run met an error.")
+@click.option("--strict-new", is_flag=True, help="Exit 1 if this scan met an error.")
 @click.option(
     "--files-from",
     metavar="FILE",
     help="Read more inputs from FILE, one a line; - for standard input.",
 )
-@click.option("--summary", metavar="FILE", help="Write this run's counts to FILE as JSON.")
+@click.option("--summary", metavar="FILE", help="Write this scan's counts to FILE as JSON.")
 @click.option("--excel", is_flag=True, help="Start CSV files with a byte order mark, for Excel.")
 @scan_filter_options
 @click.option("-q", "--quiet", is_flag=True, help="No progress bar or summary.")
@@ -148,13 +149,23 @@ def scan(
     from sgfscan.api.scan import run_scan, why_no_games
     from sgfscan.games.text import counted, visible
     from sgfscan.reports.store import Store
-    from sgfscan.scanning.jobs import Settings
-    from sgfscan.scanning.update import how_to_go_on
+    from sgfscan.scanning.settings import Settings
+    from sgfscan.scanning.update import HOW_TO_GO_ON
     from sgfscan.workers.where import Where
 
     given = {name: value for name, value in options.items() if value is not None}
     store = Store(out)
-    click.get_current_context().meta["after_stop"] = how_to_go_on(overwrite)
+    click.get_current_context().meta["after_stop"] = HOW_TO_GO_ON
+
+    def judge(summary: Summary) -> str | None:
+        if not summary.manifest.counts["games"]:
+            return why_no_games(store, summary)
+        if strict and (errors := error_count(summary.manifest)):
+            return f"--strict: the problems table has {counted(errors, 'error row')}"
+        if strict_new and summary.new_errors:
+            return f"--strict-new: this scan met {counted(summary.new_errors, 'error')}"
+        return None
+
     with progress_bar(hidden=quiet) as on_progress:
         settings = Settings(
             Where(jobs, scheduler=scheduler),
@@ -164,14 +175,8 @@ def scan(
             announce_compiling=not quiet,
             owns_process=True,
         )
-        summary = run_scan(inputs, store, settings, **given)
+        summary = run_scan(inputs, store, settings, judge=judge, **given)
     if not quiet:
         click.echo("\n".join(map(visible, summary_lines(summary, out))), err=True)
     if summary.failure:
         raise ScanError(summary.failure)
-    if not summary.manifest.counts["games"]:
-        raise ScanError(why_no_games(store, summary))
-    if strict and (errors := error_count(summary.manifest)):
-        raise ScanError(f"--strict: the problems table has {counted(errors, 'error row')}")
-    if strict_new and summary.new_errors:
-        raise ScanError(f"--strict-new: this run met {counted(summary.new_errors, 'error')}")

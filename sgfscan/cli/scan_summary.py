@@ -10,7 +10,7 @@ from sgfscan.games.text import counted, flag_of
 
 if TYPE_CHECKING:
     from sgfscan.reports.manifest import Manifest
-    from sgfscan.scanning.jobs import Summary
+    from sgfscan.scanning.summary import Summary
 
 
 _PROBLEM_LINES = (
@@ -80,10 +80,10 @@ def _changes(summary: Summary) -> Iterator[str]:
         or (summary.new_files and summary.unchanged_files)
     ):
         yield (
-            f"Files: {summary.new_files:,} new, {summary.changed_files:,} changed or resumed, "
+            f"Files: {summary.new_files:,} new, {summary.changed_files:,} changed, "
             f"{summary.unchanged_files:,} unchanged, {summary.pruned_files:,} pruned."
         )
-    elif summary.unchanged_files and not summary.games_rebuilt:
+    elif summary.unchanged_files and not summary.has_new_tables:
         yield "The report is up to date."
     if summary.games_rebuilt:
         yield f"Made the tables of {counted(summary.games_rebuilt, 'game')} from the kept games."

@@ -25,7 +25,6 @@ from sgfscan.games.record import Record
 from sgfscan.reports import layout
 from sgfscan.reports.manifest import read_manifest
 from sgfscan.reports.report import Report
-from sgfscan.reports.shards import read_shards
 from sgfscan.reports.store import Store
 from sgfscan.scanning.history import InputHistory
 from sgfscan.scanning.requests import Requests
@@ -197,11 +196,10 @@ def _own_names(report: Path) -> list[str]:
 
 
 def _places_read(report: Report) -> Iterator[str]:
-    history = InputHistory(report.store, report.manifest.inputs)
+    history = InputHistory.of_report(report)
     yield from (os.path.realpath(given.path) for given in history.inputs())
-    for shard in read_shards(report.store):
-        for entry in shard.files:
-            yield from names.enclosing_sources(history.located(entry, shard.report_place).place)
+    for entry in history.files():
+        yield from names.enclosing_sources(entry.place)
 
 
 def _is_users_record(place: str) -> bool:

@@ -2,31 +2,29 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgfscan.errors import InputError
+from sgfscan.errors import InputError, ReportError
 from sgfscan.games.record import Array
 from sgfscan.games.text import counted, flag_of
 from sgfscan.questions.filters import Filters, no_such_player, null_notes
-from sgfscan.reports.manifest import BEFORE_FORMAT_2, BEFORE_FORMAT_3
-from sgfscan.reports.report import Report
+from sgfscan.reports.older_formats import LACKING_NAMES
+from sgfscan.reports.report import Report, retrying
 from sgfscan.sources.inputs import PathText
 
 if TYPE_CHECKING:
     from sgfscan.questions.database import Database
 
+T = TypeVar("T")
+
 GAME_TYPES = ("go", "inarow")
-# The games that an earlier format wrote, and what they lack.
-_NEWER_NAMES = {
-    BEFORE_FORMAT_2: "events|escape_cells|trapped|ko_escape|reply|repeats|format|board_id|opening",
-    BEFORE_FORMAT_3: "irregular|irregular_moves|dyer_signature",
-}
 
 
 def open_reports(outs: PathText | Iterable[PathText], allow_unfinished: bool) -> list[Report]:
@@ -67,8 +65,12 @@ class Corpus:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self.close()
+        # DuckDB's error for a part that a scan has just taken away would blame the part.
+        for report in self.reports if isinstance(error, ReportError) else ():
+            if report.has_changed():
+                raise report.interrupted() from None
 
     def close(self) -> None:
         if "database" in vars(self):
@@ -128,7 +130,7 @@ class Corpus:
             unknown = self.database.unknown_players()
             notes += [no_such_player(name, self.database.players()) for name in unknown]
         typed = " ".join([sql, *self.filters.where])
-        for condition, names in _NEWER_NAMES.items():
+        for condition, names in LACKING_NAMES.items():
             named = re.search(rf"\b({names})\b(?!\s*\()", typed, re.IGNORECASE)
             if named and (old := self.database.old_games(condition)):
                 notes.append(
@@ -136,6 +138,22 @@ class Corpus:
                     f"{named[1]}. Run the same scan again to add it."
                 )
         return notes
+
+
+@contextmanager
+def asked(
+    open_corpus: Callable[[], Corpus], ask: Callable[[Corpus], T]
+) -> Iterator[tuple[Corpus, T]]:
+    """A corpus and the start of its answer. If a scan publishes before that, it is asked again."""
+
+    def start() -> tuple[Corpus, T, ExitStack]:
+        with ExitStack() as stack:
+            corpus = stack.enter_context(open_corpus())
+            return corpus, ask(corpus), stack.pop_all()
+
+    corpus, answer, closer = retrying(start)
+    with closer:
+        yield corpus, answer
 
 
 def usual_size(corpus: Corpus) -> tuple[int, int]:

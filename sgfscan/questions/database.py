@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sgfscan.errors import ReportError
+from sgfscan.errors import InputError, ReportError
 from sgfscan.games.record import Array
 from sgfscan.games.text import counted, flag_of
 from sgfscan.questions import duplicates
@@ -26,10 +26,11 @@ from sgfscan.questions.sql import (
     plain_rows,
     quoted,
 )
-from sgfscan.reports.manifest import BEFORE_FORMAT_3
+from sgfscan.reports.older_formats import WITHOUT_IRREGULAR_MOVES
 from sgfscan.reports.report import Report
 from sgfscan.sources import remote
 from sgfscan.tables.catalog import SCHEMAS, TABLES
+from sgfscan.tables.changes import CHANGES
 
 # DuckDB would take such a path for a pattern, or refuse it.
 _AWKWARD = re.compile(r"[*?\[\]{}\ud800-\udfff]" + (r"|\\" if os.sep == "/" else ""))
@@ -41,28 +42,6 @@ _SQL_TYPES = {
     "int16": "SMALLINT",
     "int32": "INTEGER",
     "int64": "BIGINT",
-}
-
-# What gives the rows of an earlier format today's meaning, so that questions need not know of it.
-_UPGRADES = {
-    "games": "SELECT * REPLACE (if(handicap > 1, handicap, 0) AS handicap_stones) FROM ({stored})",
-    # Format 2 lists the retaking of a ko among the escapes. That point is the last liberty of the
-    # stone that took the ko, which has a row of its own at the same node.
-    "ataris": """
-        SELECT * EXCLUDE (retake, playable) REPLACE (
-            playable AS escape_cells,
-            len(playable) = 0 AS trapped,
-            coalesce(ko_escape, len(playable) < len(escape_cells)) AS ko_escape
-        ) FROM (
-            SELECT ataris.*, retake,
-                [cell FOR cell IN escape_cells IF cell IS DISTINCT FROM retake] AS playable
-            FROM ({stored}) AS ataris LEFT JOIN (
-                SELECT report, source, game, node, 3 - color AS color,
-                    [liberty_row, liberty_column] AS retake
-                FROM ({stored}) WHERE cause = 'ko'
-            ) USING (report, source, game, node, color)
-            ORDER BY place
-        )""",
 }
 
 
@@ -80,19 +59,10 @@ class Selects:
 
         All files go into one scan. A union of reports would take memory for each of them.
         """
-        if all(report.is_up_to_date for report in reports) or name not in _UPGRADES:
-            return self._stored_rows(reports, name, columns)
-        stored = self._stored_rows(reports, name, SCHEMAS[name].names)
-        selected = ", ".join(map(quoted, [*columns, "report", "place"]))
-        return f"SELECT {selected} FROM ({_UPGRADES[name].format(stored=stored)})"
-
-    def _stored_rows(self, reports: Sequence[Report], name: str, columns: Sequence[str]) -> str:
         paths: list[str] = []
         labels: list[str] = []
         for report in reports:
             files = self._files(report, name, columns)
-            if files and report.manifest.finished:
-                self._check_whole(report, name, self._scan(files))
             paths += files
             labels += [storable(report.name)] * len(files)
         if not paths:
@@ -111,17 +81,9 @@ class Selects:
         # Without the last option, a folder named year=2016 would overwrite that column.
         return f"read_parquet({self._value(paths)}, union_by_name=true, hive_partitioning=false)"
 
-    def _check_whole(self, report: Report, name: str, parts: str) -> None:
-        [(rows,)] = self._connection.execute(f"SELECT count(*) FROM {parts}").fetchall()
-        if rows != (written := report.manifest.tables[name]["rows"]):
-            raise ReportError(
-                f"{report.name}: the {name} table has {rows:,} rows, but the scan wrote "
-                f"{written:,}. Run the same scan again to mend it"
-            )
-
     def _files(self, report: Report, name: str, columns: Sequence[str]) -> list[str]:
         store = report.store
-        if not is_read_in_place(report):
+        if not is_read_in_place(report, name):
             return [self._copy(report, name, columns)]
         if not store.is_local:
             filesystem, _ = remote.filesystem(store.place)
@@ -144,9 +106,8 @@ class Selects:
         return f"getvariable('{variable}')"
 
 
-def is_read_in_place(report: Report) -> bool:
-    is_parquet = report.manifest.options["format"] == "parquet"
-    return is_parquet and not _AWKWARD.search(report.store.place)
+def is_read_in_place(report: Report, name: str) -> bool:
+    return report.can_read_in_place(name) and not _AWKWARD.search(report.store.place)
 
 
 def _null(table: str, column: str) -> str:
@@ -235,7 +196,7 @@ class Database:
             reports = [report for report in reports if name in report.tables]
         for report in reports:
             report.require(name)
-        is_free = all(map(is_read_in_place, reports))
+        is_free = all(is_read_in_place(report, name) for report in reports)
         ordered = [column for column in SCHEMAS[name].names if is_free or column in wanted]
         with explained():
             self._create_view(name, self._selects.rows(reports, name, ordered))
@@ -267,7 +228,7 @@ class Database:
         return self.null_counts(self._filters.conditions()["where"], "--where", rows=rows)
 
     def old_games(self, condition: str) -> int:
-        """How many games, chosen or not, meet a condition such as `BEFORE_FORMAT_3`."""
+        """How many games, chosen or not, meet a condition such as `WITHOUT_TACTICS`."""
         sql = f"SELECT count(*) FROM sgfscan.all_games WHERE {condition}"
         return int(self.execute(sql)[0][0])
 
@@ -298,7 +259,7 @@ class Database:
     def _needs(self, report: Report, name: str) -> bool:
         """A report without games of a type need not have that type's tables."""
         kinds = [kind for kind in self._game_types[report] if self._game_type in (None, kind)]
-        return name == "problems" or any(kind in TABLES[name].builders for kind in kinds)
+        return name in ("problems", CHANGES) or any(kind in TABLES[name].builders for kind in kinds)
 
     def _choose_games(self) -> None:
         columns = SCHEMAS["games"].names
@@ -318,14 +279,32 @@ class Database:
             duplicates.mark_copies(self.connection, _JUDGED, name)
         if self._filters.skip_near_duplicates:
             duplicates.mark_near_copies(self.connection, _JUDGED, list(self._game_types))
+        if self._filters.since:
+            self._leave_out_earlier_games()
         self._create_view("games", select)
         self.views["games"] = columns
+
+    def _leave_out_earlier_games(self) -> None:
+        """Last of the filters, so that a new copy of an old game still counts as a duplicate."""
+        (report, *others), since = self._game_types, self._filters.since
+        if others:
+            raise InputError("--since takes one report, since each counts its own runs")
+        if since > report.run:
+            raise ReportError(f"--since {since}: the last run of {report.name} is {report.run}")
+        changes = self._selects.rows([report], CHANGES, SCHEMAS[CHANGES].names)
+        self.connection.execute(
+            f"""UPDATE {_JUDGED} SET left_out_by = 'since' WHERE rowid IN (
+                SELECT judged.rowid FROM {_JUDGED} AS judged ANTI JOIN (
+                    FROM ({changes}) WHERE run > {since:d} AND change = 'added'
+                ) USING ({GAME}) WHERE left_out_by IS NULL
+            )"""
+        )
 
     def _refuse_older_games(self) -> None:
         """These filters would let through every game that lacks their columns."""
         for name in {"skip_irregular", "skip_near_duplicates"} & self._filters.to_json().keys():
             chosen = f"SELECT place FROM {_JUDGED} WHERE left_out_by IS NULL"
-            if count := self.old_games(f"{BEFORE_FORMAT_3} AND place IN ({chosen})"):
+            if count := self.old_games(f"{WITHOUT_IRREGULAR_MOVES} AND place IN ({chosen})"):
                 raise ReportError(
                     f"{flag_of(name)}: {counted(count, 'game')} came from an earlier sgfscan, "
                     "which did not store what it needs. Run the same scan again; if the report "
@@ -334,7 +313,13 @@ class Database:
 
     def _create_view(self, name: str, select: str) -> None:
         sql = f"FROM (SELECT * EXCLUDE (place) FROM ({select}))"
-        if self._is_narrowed and name == "problems":
+        if self._is_narrowed and name == CHANGES:
+            # A game that was withdrawn is no longer there to be judged.
+            sql += f""" AS changes WHERE run > {self._filters.since:d} AND (change = 'withdrawn'
+                OR NOT EXISTS (FROM {_JUDGED} AS judged WHERE left_out_by IS NOT NULL AND
+                    (judged.report, judged.source, judged.game)
+                    = (changes.report, changes.source, changes.game)))"""
+        elif self._is_narrowed and name == "problems":
             # A record that was skipped is no game, so no filter leaves it out.
             sql += f" ANTI JOIN (FROM {_JUDGED} WHERE left_out_by IS NOT NULL) USING ({GAME})"
         elif self._is_narrowed:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from sgfscan.errors import InputError
 from sgfscan.formats.spellings import Unreadable, read_rank
+from sgfscan.games.options import whole_number
 from sgfscan.games.text import counted, range_ends
 
 if TYPE_CHECKING:
@@ -43,10 +44,11 @@ class FilterArguments(ScanFilterArguments, total=False):
 
     skip_duplicates: bool
     skip_near_duplicates: bool
+    since: int | None
 
 
 class Filters:
-    """False if no filter is set. To find duplicates takes every game, so `Database` does that."""
+    """False if no filter is set. `Database` applies those that take more than one game's row."""
 
     def __init__(
         self,
@@ -60,6 +62,7 @@ class Filters:
         where: str | Iterable[str] | None = None,
         skip_irregular: bool = False,
         skip_near_duplicates: bool = False,
+        since: int | None = None,
         **unknown: object,
     ) -> None:
         refuse_keywords(unknown, FilterArguments.__annotations__)
@@ -72,6 +75,7 @@ class Filters:
         self.skip_suspect, self.skip_duplicates = bool(skip_suspect), bool(skip_duplicates)
         self.skip_irregular = bool(skip_irregular)
         self.skip_near_duplicates = bool(skip_near_duplicates)
+        self.since = 0 if since is None else whole_number(since, "--since", least=0)
 
     def __bool__(self) -> bool:
         return bool(self.to_json())
@@ -89,6 +93,7 @@ class Filters:
             "skip_irregular": self.skip_irregular,
             "skip_duplicates": self.skip_duplicates,
             "skip_near_duplicates": self.skip_near_duplicates,
+            "since": self.since,
         }
         return {name: value for name, value in arguments.items() if value}
 

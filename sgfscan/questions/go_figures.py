@@ -12,6 +12,7 @@ from sgfscan.questions.intervals import clustered_wilson, normal, rare_count
 from sgfscan.questions.keys import Key
 from sgfscan.questions.position_rows import main_line, require_every_position
 from sgfscan.questions.totals import Against, Figure, create, key_columns, key_names, mapped, totals
+from sgfscan.reports.older_formats import WITHOUT_TACTICS
 
 
 def _rate(name: str, part: str, moves: str = "moves") -> Figure:
@@ -71,8 +72,8 @@ _OF_EVENTS = {"ladders": "count_if(kind = 'ladder')", "ko_fights": "count_if(kin
 # A game from the first release has no `format`, and no tactics either.
 _OF_GAME = {
     "games": "1",
-    "moves_with_tactics": "if(format IS NOT NULL, moves, NULL)",
-    "games_with_events": "if(format IS NOT NULL AND report IN $with_events, 1, NULL)",
+    "moves_with_tactics": f"if(NOT ({WITHOUT_TACTICS}), moves, NULL)",
+    "games_with_events": f"if(NOT ({WITHOUT_TACTICS}) AND report IN $with_events, 1, NULL)",
 }
 # The other counts are summed, and are 0 if there is nothing to sum.
 _OF_CLUSTER = {
@@ -207,7 +208,7 @@ def _tallies(corpus: Corpus, needed: set[str], per_side: bool, by_phase: bool) -
 def tactics_notes(corpus: Corpus) -> list[str]:
     """Which games the figures on tactics leave out."""
     notes = []
-    [(old,)] = corpus.database.execute("SELECT count(*) FROM games WHERE format IS NULL")
+    [(old,)] = corpus.database.execute(f"SELECT count(*) FROM games WHERE {WITHOUT_TACTICS}")
     if old:
         notes.append(
             f"The figures on tactics leave out {counted(old, 'game')} that an earlier sgfscan "

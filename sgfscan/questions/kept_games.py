@@ -16,14 +16,10 @@ from sgfscan.reports.report import Report
 def check_kept(corpus: Corpus, report: Report) -> None:
     """Raise `ReportError` unless the report keeps every game that is chosen."""
     if lacking := report.games_not_kept:
-        is_old = _is_from_format_1(report)
+        is_old = report.is_without_tactics()
         if is_old.sum() == lacking and not (corpus.mask(report) & is_old).any():
             return
     report.require_kept()
-
-
-def _is_from_format_1(report: Report) -> Array:
-    return np.asarray(report.table("games", ["format"])["format"].is_null().to_numpy())
 
 
 def chosen_parts(corpus: Corpus, report: Report) -> Iterator[tuple[str, Array | None]]:
@@ -35,7 +31,7 @@ def chosen_parts(corpus: Corpus, report: Report) -> Iterator[tuple[str, Array | 
         return
     mask, start = corpus.mask(report), 0
     if report.games_not_kept:
-        mask = mask[~_is_from_format_1(report)]
+        mask = mask[~report.is_without_tactics()]
     for path in paths:
         end = start + report.read_kept(path, ["game_type"]).num_rows
         if end <= len(mask) and mask[start:end].any():

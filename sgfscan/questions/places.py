@@ -12,6 +12,7 @@ from sgfscan.questions.go_figures import sides_of
 from sgfscan.questions.keys import Key
 from sgfscan.questions.position_rows import main_line
 from sgfscan.questions.totals import create
+from sgfscan.reports.older_formats import WITHOUT_TACTICS
 
 SIZE_BANDS = {"1": 1, "2": 2, "3": 3, "4-5": 4, "6-9": 6, "10+": 10}
 MOST_LIBERTIES = 12
@@ -67,7 +68,7 @@ def games_with_events(corpus: Corpus, series: Key, per_side: bool) -> pd.DataFra
     """How many games, or sides of games, were searched for events."""
     sides = "(1), (2)" if per_side or series.per_side else "(1)"
     rows = f"""SELECT {GAME}, color FROM games, (VALUES {sides}) AS sides(color)
-        WHERE format IS NOT NULL AND report IN (SELECT report FROM events)"""
+        WHERE NOT ({WITHOUT_TACTICS}) AND report IN (SELECT report FROM events)"""
     return _counts(corpus, rows, "game_type", series, per_side)
 
 

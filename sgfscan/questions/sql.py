@@ -84,12 +84,12 @@ def explained(flag: str | None = None, text: str = "") -> Iterator[None]:
         if part := _PART.search(str(error)):
             raise ReportError(
                 f"cannot read {part[1]}: {_short(error).rpartition(part[0] + ': ')[2]} If it is "
-                "damaged, scan again with --overwrite"
+                "damaged, delete it and run the same scan again"
             ) from None
         if flag and (isinstance(error, _MISTAKES) or _OWN_FILE.search(text)):
             raise InputError(f"{flag}: {_short(error)}{_hint(error, text)}") from None
         raise ReportError(
-            f"cannot read a table: {_short(error)} If it is damaged, scan again with --overwrite"
+            f"cannot read a table: {_short(error)} If it is damaged, run the same scan again"
         ) from None
 
 

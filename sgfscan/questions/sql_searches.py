@@ -181,7 +181,7 @@ def _looked_up_move_number(corpus: Corpus) -> tuple[str, str]:
     def same_game(table: str) -> str:
         return " AND ".join(f"{table}.{name} = games.{name}" for name in _GAME.split(", "))
 
-    keeping = [r for r in corpus.reports if r.manifest.keeps_games]
+    keeping = [r for r in corpus.reports if r.keeps_games]
     _store_move_numbers(corpus, keeping)
     sql = "known.numbers[found.node::BIGINT + 1]"
     joins = f" LEFT JOIN {MOVE_NUMBERS} AS known ON {same_game('known')}"

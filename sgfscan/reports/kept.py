@@ -16,7 +16,7 @@ GameKey = tuple[str, int]
 
 def games_named(report: Report, keys: Collection[GameKey]) -> Iterator[pa.Table]:
     """The kept rows of these games, in the report's order. Those that it lacks are passed over."""
-    if not report.manifest.keeps_games:
+    if not report.keeps_games:
         report.require_kept()
     spans, details = _known_spans(report.store.place), report.store.details(layout.KEPT)
     for path in report.paths(layout.KEPT):
@@ -35,7 +35,7 @@ def games_named(report: Report, keys: Collection[GameKey]) -> Iterator[pa.Table]
 
 def kept_record(report: Report, source: str, game: int) -> Record | None:
     """One game, or None if the report does not keep it."""
-    found = games_named(report, {(source, game)}) if report.manifest.keeps_games else ()
+    found = games_named(report, {(source, game)}) if report.keeps_games else ()
     return next((r for rows in found for r in restore(rows) if isinstance(r, Record)), None)
 
 

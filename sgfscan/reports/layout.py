@@ -4,45 +4,40 @@ import re
 
 MANIFEST = "manifest.json"
 WORK = "_sgfscan"
-# The kept games. Their parts are written like a table's, but always as Parquet.
-KEPT = "_games"
 LOCK = f"{WORK}/lock"
-# There while `--overwrite` is deleting the old report.
-CLEARING = f"{WORK}/clearing"
-# There while new rows are taking the place of old ones.
-SWAP = f"{WORK}/swap.json"
-CSV_PARTS = f"{WORK}/csv"
+# On an object store, a series of numbered objects stands in for the lock.
+LEASES = f"{WORK}/leases"
 STAGING = f"{WORK}/staging"
-SHARDS = f"{WORK}/shards"
+CSV_PARTS = f"{WORK}/csv"
+FILE_LISTS = f"{WORK}/shards"
 
-_PART = re.compile(r"part-[0-9]{8}-[0-9]+\.(parquet|csv\.zst)")
-_SHARD = re.compile(r"[0-9]{8}\.json\.gz")
+# A shard has two private parts beside those of its tables: its kept games, and its file list.
+KEPT = "_games"
+FILES = "_files"
+
+_PART = re.compile(r"part-[0-9]{8}-[0-9]+\.(parquet|csv\.zst|json\.gz)")
 
 
 def is_parquet(table: str, format: str) -> bool:
-    return format == "parquet" or table == KEPT
+    return table == KEPT or (format == "parquet" and table != FILES)
 
 
 def parts_folder(table: str, format: str) -> str:
+    if table == FILES:
+        return FILE_LISTS
     return table if is_parquet(table, format) else f"{CSV_PARTS}/{table}"
 
 
-def part_path(table: str, format: str, shard: int, revision: int) -> str:
+def part_path(table: str, format: str, number: int, generation: int) -> str:
+    """`number` puts the parts in order. With `generation`, no name is ever used twice."""
     extension = "parquet" if is_parquet(table, format) else "csv.zst"
-    return f"{parts_folder(table, format)}/part-{shard:08}-{revision}.{extension}"
+    extension = "json.gz" if table == FILES else extension
+    return f"{parts_folder(table, format)}/part-{number:08}-{generation}.{extension}"
 
 
 def csv_path(table: str) -> str:
     return f"{table}.csv"
 
 
-def shard_path(number: int) -> str:
-    return f"{SHARDS}/{number:08}.json.gz"
-
-
 def is_part(name: str) -> bool:
     return _PART.fullmatch(name) is not None
-
-
-def is_shard(name: str) -> bool:
-    return _SHARD.fullmatch(name) is not None

@@ -1,19 +1,16 @@
-"""`manifest.json`: whether a report is whole, how it was made, and what it holds."""
+"""`manifest.json`: how a report was made, and what it holds. Replacing it commits a scan."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from sgfscan.errors import ReportError
 from sgfscan.reports.layout import MANIFEST
+from sgfscan.reports.state import State
 from sgfscan.reports.store import Store
 from sgfscan.version import __version__
 
-FORMAT_VERSION = 3
-# SQL on `games` for those whose rows an earlier format wrote.
-BEFORE_FORMAT_2 = "format IS NULL"
-BEFORE_FORMAT_3 = """if(game_type = 'go', irregular_moves IS NULL,
-    move_count >= 71 AND dyer_signature IS NULL)"""
+FORMAT_VERSION = 4
 
 
 @dataclass
@@ -23,7 +20,12 @@ class Manifest:
     tool: str = "sgfscan"
     format_version: int = FORMAT_VERSION
     sgfscan_version: str = __version__
+    # Whether `state` lists a whole report. The file says so only once the folders match it too.
     finished: bool = False
+    # Whether some of its parts may still be in the staging folder.
+    publishing: bool = False
+    # Counts the scans that added or withdrew games.
+    run: int = 0
     options: dict[str, Any] = field(default_factory=dict)
     # Each has a name, a path, a pattern, and whether it was read to its end.
     inputs: list[dict[str, Any]] = field(default_factory=list)
@@ -39,24 +41,33 @@ class Manifest:
     shards: int = 0
     # How many shards each version of sgfscan made.
     shard_versions: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def keeps_games(self) -> bool:
-        """Whether the format stores the games themselves, as all but the first do."""
-        return self.format_version > 1
+    state: State = field(default_factory=State)
 
     def write(self, store: Store) -> None:
-        store.replace(MANIFEST, json.dumps(asdict(self), indent=2).encode() + b"\n")
+        public = vars(self) | {"finished": self.finished and not self.publishing}
+        del public["state"]
+        state = json.dumps(self.state.to_json(), separators=(",", ":"))
+        # The state is long and is not for people, so it gets one line, the last.
+        text = json.dumps(public, indent=2).removesuffix("\n}") + f',\n  "state": {state}\n}}\n'
+        store.replace(MANIFEST, text.encode())
 
 
 def read_manifest(store: Store) -> Manifest | None:
     """None if there is none. Raises `ReportError` if the file is not sgfscan's."""
     try:
         written = json.loads(store.read(MANIFEST))
+        if written["tool"] != "sgfscan":
+            raise ValueError
+        state = written.pop("state", None)
+        manifest = Manifest(
+            **{f.name: written[f.name] for f in fields(Manifest) if f.name in written}
+        )
+        if manifest.format_version == FORMAT_VERSION:
+            manifest.state = State.from_json(state)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except ValueError:
-        written = None
-    if not isinstance(written, dict) or written.get("tool") != "sgfscan":
-        raise ReportError(f"{store.name}/{MANIFEST} is damaged, or was not written by sgfscan")
-    return Manifest(**{f.name: written[f.name] for f in fields(Manifest) if f.name in written})
+    except (ValueError, TypeError, KeyError):
+        message = f"{store.name}/{MANIFEST} is damaged, or was not written by sgfscan"
+        raise ReportError(message) from None
+    manifest.finished |= manifest.publishing
+    return manifest

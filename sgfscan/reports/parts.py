@@ -5,7 +5,7 @@ import io
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from types import TracebackType
@@ -17,18 +17,17 @@ import pyarrow.parquet as pq
 from sgfscan.games.kept import KEPT
 from sgfscan.games.limits import MIB
 from sgfscan.reports import csv_text, layout
-from sgfscan.reports.shards import Part
+from sgfscan.reports.state import Part
 from sgfscan.reports.store import Store, staging_name
 from sgfscan.tables.catalog import SCHEMAS
 from sgfscan.tables.columns import TEXT
-from sgfscan.tables.games import handicap_stones
 
 _ROW_GROUP_ROWS = 50_000
 _READ_ROWS = 1 << 16
 _ROW_GROUP_BYTES = 16 * MIB
 # A Parquet part is gathered whole for pandas, unless it outgrows this.
 _WHOLE_PART_BYTES = 96 * MIB
-_ALL_DIFFERENT = ("signature", "dyer_signature", "properties", "annotations", "value")
+_ALL_DIFFERENT = ("signature", "dyer_signature", "game_id", "properties", "annotations", "value")
 _LONG_VALUES = ("properties", "steps", "annotations", "value")
 
 
@@ -40,7 +39,6 @@ class StagedParts:
     """
 
     def __init__(self, store: Store, format: str) -> None:
-        self.paths: dict[str, str] = {}
         # Complete when the block ends.
         self.written: dict[str, Part] = {}
         self._store, self._format = store, format
@@ -72,7 +70,7 @@ class StagedParts:
         """Add rows to the part of the table with this name."""
         if not table.num_rows and not even_if_empty:
             return
-        part = self.written.get(name, Part(0))
+        part = self.written.get(name, Part())
         self.written[name] = part._replace(rows=part.rows + table.num_rows)
         self._waiting.setdefault(name, []).append(table)
         self._waiting_bytes[name] += table.nbytes
@@ -119,8 +117,9 @@ class StagedParts:
             self.written[name] = self.written[name]._replace(text_size=writer.tell())
 
     def _create(self, name: str) -> "_Measured":
-        self.paths[name] = staging_name()
-        file = self._files.enter_context(self._store.create(self.paths[name]))
+        suffix = ".parquet" if layout.is_parquet(name, self._format) else ".csv.zst"
+        self.written[name] = self.written[name]._replace(staged=staging_name(suffix))
+        file = self._files.enter_context(self._store.create(self.written[name].staged))
         self._sinks[name] = _Measured(file)
         return self._sinks[name]
 
@@ -178,48 +177,38 @@ class _Measured(io.RawIOBase):
 
 
 def read_part(
-    store: Store, path: str, name: str, columns: Sequence[str] | None = None
+    store: Store,
+    path: str,
+    name: str,
+    columns: Sequence[str] | None = None,
+    stored: Sequence[str] | None = None,
 ) -> Iterator[pa.Table]:
     """The rows of a part, or of a joined CSV file, some at a time.
 
-    Columns that are newer than the file are null, except `handicap_stones`, which is worked out.
+    `stored` names the file's columns, if it lacks some of the table's.
     """
-    schema = _schema(name)
+    schema = schema_of(name)
     columns = list(columns or schema.names)
-    needed = list(dict.fromkeys(columns + ["handicap"] * ("handicap_stones" in columns)))
-    for rows in _stored_rows(store, path, name, needed):
-        for field in (schema.field(c) for c in columns if c not in rows.column_names):
-            if field.name == "handicap_stones":
-                rows = rows.append_column(field, handicap_stones(rows["handicap"]))
-            else:
-                rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
-        yield rows.select(columns)
+    if path.endswith(".parquet"):
+        with _open(store, path) as file:
+            part = pq.ParquetFile(file, page_checksum_verification=True)
+            for batch in part.iter_batches(_READ_ROWS, columns=columns, use_threads=False):
+                yield pa.Table.from_batches([batch]).select(columns)
+    else:
+        in_file = pa.schema(map(schema.field, stored or schema.names))
+        opener = partial(_open, store, path)
+        yield from csv_text.read_rows(opener, in_file, columns, has_header=path.endswith(".csv"))
 
 
 def part_columns(store: Store, path: str, name: str) -> list[str]:
     with _open(store, path) as file:
         if path.endswith(".parquet"):
             return list(pq.ParquetFile(file).schema_arrow.names)
-        return csv_text.stored_columns(iter(partial(file.read, MIB), b""), _schema(name))
+        return csv_text.stored_columns(iter(partial(file.read, MIB), b""), schema_of(name))
 
 
-def _schema(name: str) -> pa.Schema:
+def schema_of(name: str) -> pa.Schema:
     return KEPT if name == layout.KEPT else SCHEMAS[name]
-
-
-def _stored_rows(store: Store, path: str, name: str, columns: list[str]) -> Iterator[pa.Table]:
-    schema = _schema(name)
-    if not path.endswith(".parquet"):
-        stored = pa.schema(map(schema.field, part_columns(store, path, name)))
-        present = [column for column in columns if column in stored.names] or ["source"]
-        opener = partial(_open, store, path)
-        yield from csv_text.read_rows(opener, stored, present, has_header=path.endswith(".csv"))
-        return
-    with _open(store, path) as file:
-        part = pq.ParquetFile(file, page_checksum_verification=True)
-        present = [column for column in columns if column in part.schema_arrow.names] or ["source"]
-        for batch in part.iter_batches(_READ_ROWS, columns=present, use_threads=False):
-            yield pa.Table.from_batches([batch])
 
 
 def _open(store: Store, path: str) -> pa.NativeFile:
@@ -232,15 +221,28 @@ def _open(store: Store, path: str) -> pa.NativeFile:
     return pa.CompressedInputStream(file, "zstd") if path.endswith(".zst") else file
 
 
-def join_csv(store: Store, name: str, parts: Mapping[str, Part], with_mark: bool) -> None:
-    """Write the table's CSV file. `with_mark` starts it with a byte order mark, for Excel."""
-    with store.replacing(layout.csv_path(name), sum(p.text_size for p in parts.values())) as joined:
-        joined.write(codecs.BOM_UTF8 * with_mark + csv_text.header(SCHEMAS[name]))
-        for path, part in parts.items():
-            size = 0
-            with _open(store, path) as rows:
-                while chunk := rows.read(1 << 22):
+def stage_csv(store: Store, name: str, parts: Sequence[Part], with_mark: bool) -> Part:
+    """Join a table's CSV file. `with_mark` starts it with a byte order mark, for Excel."""
+    staged = staging_name(".csv")
+    with store.create(staged, sum(part.text_size for part in parts)) as file:
+        joined = _Measured(file)
+        joined.write((codecs.BOM_UTF8 if with_mark else b"") + csv_text.header(SCHEMAS[name]))
+        for part in parts:
+            end = joined.size + part.text_size
+            with _open(store, part.staged or part.path) as text:
+                while chunk := text.read(4 * MIB):
                     joined.write(chunk)
-                    size += len(chunk)
-            if size != part.text_size:
-                raise OSError(f"{path} is damaged")
+            if joined.size != end:
+                raise OSError(f"{part.staged or part.path} is damaged")
+    rows = sum(part.rows for part in parts)
+    return Part(layout.csv_path(name), rows, joined.size, joined.checksum, staged=staged)
+
+
+def is_our_csv(store: Store, name: str) -> bool:
+    """Whether a table's CSV file starts as a scan's would. For when no manifest tells."""
+    try:
+        with store.open(layout.csv_path(name)) as file:
+            header = file.readline(4096).decode("utf-8-sig", "replace").strip().split(",")
+    except (FileNotFoundError, IsADirectoryError):
+        return False
+    return header == [""] or (len(header) > 3 and header == SCHEMAS[name].names[: len(header)])

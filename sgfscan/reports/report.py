@@ -1,33 +1,47 @@
 """Opening a report, and reading its tables back."""
 
-from __future__ import annotations
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
 
-import posixpath
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-
+import numpy as np
 import pyarrow as pa
 
-from sgfscan.errors import ReportError
+from sgfscan.errors import ReportChanged, ReportError
+from sgfscan.games.record import Array
 from sgfscan.games.text import counted
-from sgfscan.reports import layout
+from sgfscan.reports import layout, older_formats
 from sgfscan.reports.manifest import FORMAT_VERSION, read_manifest
-from sgfscan.reports.parts import part_columns, read_part
-from sgfscan.reports.shards import read_shards
+from sgfscan.reports.older_formats import OlderTables
+from sgfscan.reports.parts import read_part
+from sgfscan.reports.state import Shard, State, find_parts
 from sgfscan.reports.store import Store
 from sgfscan.sources.inputs import PathText
 from sgfscan.tables.catalog import SCHEMAS
 
+T = TypeVar("T")
+
+_MOST_RETRIES = 5
+
+
+def retrying(read: Callable[[], T]) -> T:
+    """Call a function that opens reports and reads them; again, if a scan published meanwhile."""
+    for _ in range(_MOST_RETRIES):
+        with suppress(ReportChanged):
+            return read()
+    return read()
+
 
 class Report:
-    """An open report. Raises `ReportError` if it is none, or is unfinished or too new."""
+    """One version of a report. Raises `ReportError` if it is none, or is unfinished or too new."""
 
     def __init__(self, out: PathText, allow_unfinished: bool = False) -> None:
         self.store = Store(out)
         self.name = self.store.name
         with self._reading(layout.MANIFEST):
+            self._opened_at = self.store.facts(layout.MANIFEST)
             manifest = read_manifest(self.store)
-            self._written_at = manifest and self.store.modified(layout.MANIFEST)
         if manifest is None:
             raise ReportError(
                 f"{self.name} is not a report: it has no {layout.MANIFEST}. "
@@ -40,54 +54,55 @@ class Report:
             )
         if not manifest.finished and not allow_unfinished:
             raise ReportError(
-                f"{self.name} is unfinished: its scan is running or was stopped. Run the same "
-                "sgfscan scan command again to finish it, or use what is there with "
+                f"{self.name} is unfinished: its first scan is running or was stopped. Run the "
+                "same sgfscan scan command again to finish it, or use what is there with "
                 "--allow-unfinished (allow_unfinished=True)"
             )
-        self.manifest = manifest
-        self._format = manifest.options["format"]
-        self.tables = list(manifest.tables)
-        self._done_parts: list[dict[str, str]] = []
-        if not manifest.finished:
-            self._done_parts = [shard.paths(self._format) for shard in read_shards(self.store)]
-            self.tables = list(
-                set(manifest.options["tables"]).union(*self._done_parts) - {layout.KEPT}
-            )
+        self.manifest, self.state = replace(manifest, state=State()), manifest.state
+        self.keeps_games = older_formats.keeps_games(manifest)
+        self._older = (
+            OlderTables(self.store, manifest) if older_formats.is_older(manifest) else None
+        )
+        self.tables = self._older.names() if self._older else list(manifest.tables)
+        self.run = 1 if self._older else manifest.run
 
-    @property
-    def is_up_to_date(self) -> bool:
-        """Whether every part has today's columns. A stopped upgrade leaves some that have not."""
-        return self.manifest.finished and self.manifest.format_version == FORMAT_VERSION
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is told which part to read, and the list of them all may be long."""
+        return vars(self) | {"state": None}
+
+    def shards(self) -> list[Shard]:
+        state = (
+            older_formats.with_state(self.store, self.manifest).state if self._older else self.state
+        )
+        return state.shards
 
     def has_changed(self) -> bool:
-        """Whether a scan has run in the report, or is running, since it was opened."""
+        """Whether a scan has published since the report was opened."""
         try:
-            is_same = self.store.modified(layout.MANIFEST) == self._written_at
-            return not is_same or read_manifest(self.store) != self.manifest
-        except (FileNotFoundError, ReportError):
-            return True
+            return self.store.facts(layout.MANIFEST) != self._opened_at
         except OSError:
             return False
 
-    def interrupted(self) -> ReportError:
-        return ReportError(
+    def interrupted(self) -> ReportChanged:
+        return ReportChanged(
             f"a scan ran in {self.name} while it was being read, and replaced some of its files. "
-            "Start again once that scan has ended"
+            "Start again; if that scan was stopped, run it again first"
         )
 
     def require(self, name: str) -> None:
-        if name == "annotations" and name not in self.tables:
+        if name in self.tables:
+            return
+        if name == "annotations":
             raise ReportError(
                 f"{self.name} has no annotations table. Scan its inputs again with "
                 "--annotations all --overwrite"
             )
-        if name not in self.tables:
-            tables = ",".join([*self.manifest.options["tables"], name])
-            how = "needs no inputs" if self.manifest.keeps_games else "reads the inputs again"
-            raise ReportError(
-                f"{self.name} has no {name} table. Run the same scan again with --tables {tables}; "
-                f"that adds it, and {how}"
-            )
+        tables = ",".join([*self.manifest.options["tables"], name])
+        how = "needs no inputs" if self.keeps_games else "reads the inputs again"
+        raise ReportError(
+            f"{self.name} has no {name} table. Run the same scan again with --tables {tables}; "
+            f"that adds it, and {how}"
+        )
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
         return pa.concat_tables([self.empty_table(name, columns), *self.chunks(name, columns)])
@@ -97,47 +112,36 @@ class Report:
         return SCHEMAS[name].empty_table().select(columns or SCHEMAS[name].names)
 
     def chunks(self, name: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-        """The table's rows in order, some at a time. Raises at the end if any are missing."""
+        """The table's rows in order, some at a time."""
         self.require(name)
-        rows = 0
         for path in self.paths(name):
-            with self._reading(path):
-                for chunk in read_part(self.store, path, name, columns):
-                    rows += chunk.num_rows
-                    yield chunk
-        if self.manifest.finished and rows != self.manifest.tables[name]["rows"]:
-            raise ReportError(
-                f"{self.name}: the {name} table has {rows:,} rows, but the scan wrote "
-                f"{self.manifest.tables[name]['rows']:,}. Run the same scan again to mend it"
-            )
+            yield from self._rows(path, name, columns)
 
     def paths(self, name: str) -> list[str]:
-        """The files that hold a table, in order. Raises `ReportError` unless they are all there."""
-        paths = self._paths(name)
-        if not self.manifest.finished:
-            return paths
-        written = self.manifest.kept if name == layout.KEPT else self.manifest.tables[name]
+        """The files that hold a table, in order. Raises `ReportError` unless all are intact."""
         with self._reading(name):
-            sizes = self.store.sizes(name if layout.is_parquet(name, self._format) else "")
-        found = {
-            "parts": len(paths),
-            "bytes": sum(sizes.get(posixpath.basename(p), 0) for p in paths),
-        }
-        for measure in found.keys() & written.keys():
-            if found[measure] != written[measure]:
-                raise ReportError(
-                    f"{self.name}: {name} has {found[measure]:,} {measure}, but the scan wrote "
-                    f"{written[measure]:,}. Run the same scan again to mend it"
-                )
-        return paths
+            if self._older:
+                return self._older.paths(name)
+            joined = self.state.joined.get(name)
+            found = list(find_parts(self.store, [joined] if joined else self.state.parts(name)))
+            for file in found:
+                if not file.is_intact:
+                    fault = "was altered since the scan" if file.is_there else "is missing"
+                    raise ReportError(
+                        f"{self.name}/{file.path} {fault}. Run the same scan again to mend it"
+                    )
+        return [file.path for file in found]
+
+    def can_read_in_place(self, name: str) -> bool:
+        """Whether a Parquet reader finds in `paths` what `chunks` gives, but for null columns."""
+        if self.manifest.options["format"] != "parquet":
+            return False
+        return self._older is None or self._older.can_read_in_place(name)
 
     def has_columns(self, name: str, columns: Sequence[str]) -> bool:
         """False if the report is too old to give one of them, which then reads as null."""
-        if self.manifest.keeps_games:
-            return True
-        stored = self.paths(name)[:1]
         with self._reading(name):
-            return all(set(columns) <= set(part_columns(self.store, p, name)) for p in stored)
+            return self._older is None or self._older.has_columns(name, columns)
 
     def require_columns(self, name: str, columns: Sequence[str]) -> None:
         self.require(name)
@@ -146,11 +150,15 @@ class Report:
 
     @property
     def games_not_kept(self) -> int:
-        """The games whose files were gone when the report was upgraded from format 1."""
+        """The games that have rows, but could be neither kept nor read again."""
         return self.manifest.counts.get("games_not_kept", 0)
 
+    def is_without_tactics(self) -> Array:
+        """For each game, whether a format that kept no games wrote its rows."""
+        return np.asarray(self.table("games", ["format"])["format"].is_null().to_numpy())
+
     def require_kept(self) -> None:
-        if not self.manifest.keeps_games:
+        if not self.keeps_games:
             raise self._too_old("its games")
         if self.games_not_kept:
             raise ReportError(
@@ -167,10 +175,18 @@ class Report:
     def read_kept(self, path: str, columns: Sequence[str] | None = None) -> pa.Table:
         """The games of one part, as `games/kept.py` defines them, in the order of `games`."""
         wanted = columns and list(dict.fromkeys([*columns, "game_type"]))
-        with self._reading(path):
-            rows = pa.concat_tables(read_part(self.store, path, layout.KEPT, wanted))
+        rows = pa.concat_tables(self._rows(path, layout.KEPT, wanted))
         types = rows["game_type"]
         return rows.filter(types.is_valid()) if types.null_count else rows
+
+    def _rows(self, path: str, name: str, columns: Sequence[str] | None) -> Iterator[pa.Table]:
+        """The one place where a table's file is opened, whatever the report's format."""
+        read = older_formats.read_rows if self._older else read_part
+        with self._reading(path):
+            yield from read(self.store, path, name, columns)
+        # A CSV file keeps its name, so the one that was read may have been the next version's.
+        if path.endswith(".csv") and self.has_changed():
+            raise self.interrupted()
 
     def _too_old(self, lacking: str) -> ReportError:
         return ReportError(
@@ -178,20 +194,18 @@ class Report:
             "the same sgfscan scan command again; it upgrades the report in place"
         )
 
-    def _paths(self, name: str) -> list[str]:
-        if not self.manifest.finished:
-            return [parts[name] for parts in self._done_parts if name in parts]
-        if not layout.is_parquet(name, self._format):
-            return [layout.csv_path(name)]
-        with self._reading(name):
-            return [f"{name}/{part}" for part in self.store.list(name) if layout.is_part(part)]
-
     @contextmanager
     def _reading(self, path: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, pa.ArrowException) as error:
-            if path != layout.MANIFEST and self.has_changed():
+        except (OSError, pa.ArrowException, ReportError) as error:
+            if path != layout.MANIFEST and self._is_being_replaced():
                 raise self.interrupted() from None
+            if isinstance(error, ReportError):
+                raise
             cause = getattr(error, "strerror", None) or str(error)[:300]
             raise ReportError(f"cannot read {self.name}/{path}: {cause}") from None
+
+    def _is_being_replaced(self) -> bool:
+        """During a publication, a part may move between being found and being opened."""
+        return self.manifest.publishing or self.has_changed()

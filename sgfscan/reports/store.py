@@ -1,10 +1,11 @@
 """The folder or object-store prefix that holds a report. Paths are relative to it."""
 
 import os
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
 from sgfscan.errors import InputError
 from sgfscan.games.limits import MIB
@@ -12,6 +13,12 @@ from sgfscan.reports.layout import STAGING
 from sgfscan.sources import remote
 from sgfscan.sources.inputs import PathText, local_spelling
 from sgfscan.sources.names import is_url, without_secrets
+
+
+class Facts(NamedTuple):
+    size: int
+    # Changes whenever the file does: its mtime and ctime, or its ETag. Empty if the store has none.
+    stamp: str
 
 
 class Store:
@@ -48,35 +55,39 @@ class Store:
             return []
         return sorted({name.removeprefix(path).strip("/") for name in found} - {""})
 
-    def sizes(self, folder: str) -> dict[str, int]:
-        """The size of each file in a folder, by name."""
-        return {name: size for name, (size, _) in self.details(folder).items()}
-
-    def details(self, folder: str) -> dict[str, tuple[int, int]]:
-        """Each file's size and, if local, its modification time."""
+    def details(self, folder: str) -> dict[str, Facts]:
+        """The files in a folder, by name."""
         path = self.path(folder)
         try:
             if self.is_local:
-                with os.scandir(path) as entries:
-                    stats = {entry.name: entry.stat() for entry in entries if entry.is_file()}
-                return {name: (found.st_size, found.st_mtime_ns) for name, found in stats.items()}
+                found = {name: _local_facts(f"{path}/{name}") for name in os.listdir(path)}
+                return {name: facts for name, facts in found.items() if facts}
             with self._translating_errors():
                 listed = self._fs.ls(path, detail=True)
         except (FileNotFoundError, NotADirectoryError):
             return {}
-        return {i["name"].rpartition("/")[2]: (i["size"], 0) for i in listed if i["type"] == "file"}
+        files = (info for info in listed if info["type"] == "file")
+        return {info["name"].rpartition("/")[2]: Facts(*remote.facts_in(info)) for info in files}
 
-    def size(self, name: str) -> int | None:
+    def facts(self, name: str) -> Facts | None:
+        """None if there is no such file."""
+        if self.is_local:
+            return _local_facts(self.path(name))
         try:
             with self._translating_errors():
-                path = self.path(name)
-                return os.path.getsize(path) if self.is_local else int(self._fs.size(path))
-        except (FileNotFoundError, NotADirectoryError):
+                return Facts(*remote.facts_in(self._fs.info(self.path(name))))
+        except FileNotFoundError:
             return None
 
-    def modified(self, name: str) -> int:
-        """The modification time of a local file; 0 on an object store."""
-        return os.stat(self.path(name)).st_mtime_ns if self.is_local else 0
+    def size(self, name: str) -> int | None:
+        facts = self.facts(name)
+        return facts.size if facts else None
+
+    def mtime(self, name: str) -> float:
+        """In seconds; 0 on an object store, or if there is no such file."""
+        with suppress(FileNotFoundError):
+            return os.path.getmtime(self.path(name)) if self.is_local else 0
+        return 0
 
     def open(self, name: str) -> IO[bytes]:
         if self.is_local:
@@ -89,8 +100,8 @@ class Store:
             return file.read()
 
     @contextmanager
-    def create(self, name: str) -> Iterator[IO[bytes]]:
-        """Write a file, which has reached the disk or the store when the block ends."""
+    def create(self, name: str, size: int = 0) -> Iterator[IO[bytes]]:
+        """Write a file of about this size. It has reached the disk or store when the block ends."""
         self._make_parent(name)
         if self.is_local:
             with open(self.path(name), "wb") as file:
@@ -98,29 +109,17 @@ class Store:
                 file.flush()
                 os.fsync(file.fileno())
         else:
-            with self._translating_errors(), self._fs.open(self.path(name), "wb") as file:
+            with (
+                self._translating_errors(),
+                self._fs.open(self.path(name), "wb", block_size=upload_part_size(size)) as file,
+            ):
                 yield file
 
-    @contextmanager
-    def replacing(self, name: str, size: int) -> Iterator[IO[bytes]]:
-        """Write a large file of about `size` bytes, which appears only if the block ends well."""
-        if self.is_local:
-            with self.create(staged := staging_name()) as file:
-                yield file
-            self.move(staged, name)
-            return
+    def create_exclusively(self, name: str, content: bytes) -> None:
+        """On an object store. Raises `FileExistsError` if there is such a file."""
         self._make_parent(name)
         with self._translating_errors():
-            block = upload_part_size(size)
-            upload = self._fs.open(self.path(name), "wb", block_size=block, autocommit=False)
-            try:
-                with upload:
-                    yield upload
-            except BaseException:
-                with suppress(Exception):
-                    upload.discard()
-                raise
-            upload.commit()
+            self._fs.pipe_file(self.path(name), content, mode="create")
 
     def replace(self, name: str, content: bytes) -> None:
         """Write a small file so that a reader sees all of the old or all of the new."""
@@ -172,6 +171,15 @@ class Store:
             raise
 
 
+def _local_facts(path: str) -> Facts | None:
+    try:
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    stamp = f"{found.st_mtime_ns}:{found.st_ctime_ns}"
+    return Facts(found.st_size, stamp) if stat.S_ISREG(found.st_mode) else None
+
+
 @contextmanager
 def _naming_refused(name: str) -> Iterator[None]:
     """Windows refuses to replace or delete a file that is open, and says only "Access denied"."""
@@ -187,6 +195,6 @@ def upload_part_size(file_size: int) -> int:
     return max(50, file_size // (9_000 * MIB) + 1) * MIB
 
 
-def staging_name() -> str:
+def staging_name(suffix: str = "") -> str:
     """Unique, so that a worker left over from another run can spoil nothing."""
-    return f"{STAGING}/{uuid.uuid4().hex}"
+    return f"{STAGING}/{uuid.uuid4().hex}{suffix}"

@@ -18,7 +18,7 @@ class FileFinder:
 
     def __init__(self, report: Report | None = None) -> None:
         self._inputs: dict[str, list[Input]] = {}
-        for given in InputHistory(report.store, report.manifest.inputs).inputs() if report else []:
+        for given in InputHistory.of_report(report).inputs() if report else []:
             self._inputs.setdefault(given.name, []).append(given)
 
     def find(self, source: str) -> tuple[File, str]:

@@ -3,99 +3,25 @@
 The ledger lives in a temporary SQLite database, so that millions of files take little memory.
 """
 
-import hashlib
 import itertools
 import marshal
-import os
-import platform
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum, auto
-from functools import cache
 from os import fsdecode, fsencode
-from os.path import basename
 from typing import NamedTuple
 
 from sgfscan.errors import ScanError
-from sgfscan.reports.shards import FileEntry
-from sgfscan.scanning.jobs import Work, expected_size
+from sgfscan.reports.file_lists import FileEntry
+from sgfscan.scanning.jobs import expected_size
+from sgfscan.scanning.stamps import libraries, rename_key
+from sgfscan.scanning.tasks import OldRows, Work
 from sgfscan.sources import names
 from sgfscan.sources.files import File
 
-_LIBRARIES = ("backports.zstd", "fsspec", "inflate64", "numpy", "py7zr", "pyarrow", "unrar2-cffi")
-_DIGEST_LENGTH = 24
-_SMALL_BYTES = 1 << 22
 
-
-class Fingerprint:
-    """Tells that a report has exactly the files found, unchanged, without looking each one up."""
-
-    def __init__(self) -> None:
-        self.count = self._sum = 0
-        self._has_files_to_retry = False
-
-    def add_entries(self, entries: Iterable[FileEntry]) -> None:
-        for entry in entries:
-            if not entry.stamp or (entry.libraries and entry.libraries != libraries()):
-                self._has_files_to_retry = True
-            if entry.shards_done is None:
-                self.count += 1
-                self._sum += hash((entry.path, entry.place, entry.stamp))
-
-    def matches(self, files: Iterable[File]) -> bool:
-        found = sum(hash((file.path, file.place, file.stamp)) for file in files)
-        return found == self._sum and not self._has_files_to_retry
-
-
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:_DIGEST_LENGTH]
-
-
-def small_content(file: File) -> bytes | None:
-    """A small local file's bytes. None for any other, and if reading fails: the reader says why."""
-    if file.error or not file.is_one_local_file or file.size > _SMALL_BYTES:
-        return None
-    try:
-        descriptor = os.open(file.place, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        try:
-            content = os.read(descriptor, file.size + 1)
-        finally:
-            os.close(descriptor)
-    except OSError:
-        return None
-    return content if len(content) == file.size else None
-
-
-def digest_if_unchanged(file: File) -> str:
-    """Empty unless it is a local file that is still as it was when listed."""
-    if file.error or not file.is_one_local_file:
-        return ""
-    try:
-        with open(file.place, "rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()[:_DIGEST_LENGTH]
-        # By its name, as it was listed: on Windows an open file tells other times.
-        now = os.stat(file.place)
-    except OSError:
-        return ""
-    return digest if file.stamp == f"{now.st_size}:{now.st_mtime_ns}:{now.st_ctime_ns}" else ""
-
-
-@cache
-def libraries() -> str:
-    """The versions of all that takes part in reading a file."""
-    from importlib import metadata
-
-    versions = [platform.python_version()]
-    for name in _LIBRARIES:
-        try:
-            versions.append(metadata.version(name))
-        except metadata.PackageNotFoundError:
-            versions.append("none")
-    return " ".join(versions)
-
-
-class State(StrEnum):
+class Outcome(StrEnum):
     """What becomes of a source in this scan."""
 
     UNSEEN = auto()
@@ -105,21 +31,21 @@ class State(StrEnum):
     TOUCHED = auto()
     # Read again, and its rows replaced.
     CHANGED = auto()
-    # A stopped scan goes on within it.
-    RESUMED = auto()
     # Its rows go, since the same file is listed under another name now.
     SUPERSEDED = auto()
-    # Its rows go, since it has changed into something that a folder's scan passes over.
+    # It has changed into something that a folder's scan passes over. Its rows stay.
     EMPTIED = auto()
     # Still there, but in no input of this scan.
     UNLISTED = auto()
-    # Not there any more. The first two keep their rows.
+    # Not there any more. Its rows stay.
     GONE = auto()
-    GONE_HALF_READ = auto()
+    # Gone or emptied, and its rows go.
     PRUNED = auto()
 
 
 class Known(NamedTuple):
+    """A file that the report has."""
+
     source: str
     path: bytes
     place: bytes
@@ -131,27 +57,25 @@ class Known(NamedTuple):
     is_outdated: bool
     first_shard: int
     last_shard: int
-    state: str
+    outcome: str
     # Where its path leads now, or nothing if it is gone. Filled in for those that were not found.
     present_place: bytes | None
-    # Filled in for the same: what a move leaves as it is.
-    looks: bytes | None
+    # Also only for those: size, mtime and base name, which survive a rename.
+    rename_key: bytes | None
 
 
 _TABLES = f"""
 CREATE TABLE known ({", ".join(Known._fields)}, PRIMARY KEY (path, source)) WITHOUT ROWID;
-CREATE TABLE aside (files);
+CREATE TABLE spool (files);
 CREATE TABLE others (path, file);
-CREATE TABLE todo (source UNIQUE, place, file, size, shards_done, has_rows, replaces,
-    has_better_rows);
-CREATE TABLE replaced (by, source, first_shard, last_shard);
-CREATE INDEX replaced_by ON replaced (by);
+CREATE TABLE todo (source UNIQUE, place, file, size, replaces);
+CREATE TABLE drops (shard, source, PRIMARY KEY (shard, source)) WITHOUT ROWID;
 """
 # Only a scan that finds some change needs these.
-_GONE = "present_place = x'' AND state = 'unseen'"
+_GONE = "present_place = x'' AND outcome = 'unseen'"
 _INDEXES = f"""
 CREATE INDEX gone_by_stamp ON known (stamp) WHERE {_GONE};
-CREATE INDEX gone_by_content ON known (digest, looks) WHERE {_GONE};
+CREATE INDEX gone_by_content ON known (digest, rename_key) WHERE {_GONE};
 CREATE INDEX known_sources ON known (source);
 CREATE INDEX known_places ON known (place);
 CREATE INDEX known_present_places ON known (present_place, stamp);
@@ -160,11 +84,13 @@ CREATE INDEX todo_places ON todo (place);
 
 
 class Ledger:
+    """Owns the lists that grow with the files: those known, those to read, and those to drop."""
+
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(_TABLES)
         self.is_empty = True
-        self.files: Counter[State] = Counter()
+        self.files: Counter[Outcome] = Counter()
         # Of the files to read: their bytes, and the work that they are expected to take.
         self.todo_bytes = self.todo_size = 0
 
@@ -190,75 +116,54 @@ class Ledger:
             ),
         )  # fmt: skip
 
-    def setting_aside(self, files: Iterable[File]) -> Iterator[File]:
-        """Pass the files on, keeping them for `set_aside`, since listing twice may be slow."""
+    def spool(self, files: Iterable[File]) -> Iterator[File]:
+        """Pass the files on, keeping them for `read_spool`, since listing twice may be slow."""
         files = iter(files)
         while some := list(itertools.islice(files, 1000)):
             self._db.execute(
-                "INSERT INTO aside VALUES (?)", (marshal.dumps(list(map(tuple, some))),)
+                "INSERT INTO spool VALUES (?)", (marshal.dumps(list(map(tuple, some))),)
             )
             yield from some
 
-    def set_aside(self) -> Iterator[File]:
-        for (some,) in self._db.execute("SELECT files FROM aside ORDER BY rowid"):
+    def read_spool(self) -> Iterator[File]:
+        for (some,) in self._db.execute("SELECT files FROM spool ORDER BY rowid"):
             yield from map(File._make, marshal.loads(some))
 
     def todo(self) -> Iterator[Work]:
-        rows = self._db.execute("SELECT * FROM todo ORDER BY rowid")
-        for _, _, file, size, shards_done, *flags in rows:
-            has_rows, replaces, has_better_rows = map(bool, flags)
-            found = File(*marshal.loads(file))
-            yield Work(found, size, shards_done, has_rows, replaces, has_better_rows)
+        for file, size, written in self._db.execute(
+            "SELECT file, size, replaces FROM todo ORDER BY rowid"
+        ):
+            replaces = OldRows(*marshal.loads(written)) if written else None
+            yield Work(File(*marshal.loads(file)), size, replaces)
 
-    def replaced_by(self, sources: Iterable[str]) -> dict[int, set[str]]:
-        """By shard, the sources whose rows make way for those of these files."""
-        drops: dict[int, set[str]] = {}
-        for by in sources:
-            for _, old, first, last in self._db.execute(
-                "SELECT * FROM replaced WHERE by = ?", (by,)
-            ):
-                for shard in range(first, last + 1):
-                    drops.setdefault(shard, set()).add(old)
-        return drops
+    def drop(self, source: str, first_shard: int, last_shard: int) -> None:
+        """Note that a file's rows are to be taken out of these shards."""
+        rows = ((shard, source) for shard in range(first_shard, last_shard + 1))
+        self._db.executemany("INSERT OR IGNORE INTO drops VALUES (?, ?)", rows)
 
-    def to_drop(self) -> Iterator[tuple[int, set[str]]]:
-        """Each shard that may hold rows that nothing replaces, with their sources."""
-        self._db.execute(
-            """CREATE TABLE drops AS WITH RECURSIVE spans (source, shard, last) AS (
-                SELECT source, first_shard, last_shard FROM known WHERE state IN (?, ?, ?)
-                UNION ALL SELECT source, shard + 1, last FROM spans WHERE shard < last
-            ) SELECT source, shard FROM spans""",
-            (State.PRUNED.value, State.SUPERSEDED.value, State.EMPTIED.value),
-        )
-        self._db.execute("CREATE INDEX drops_by_shard ON drops (shard)")
-        # Last shard first: if this stops midway, a large file is left unfinished, not with a hole.
-        for (shard,) in self._db.execute("SELECT DISTINCT shard FROM drops ORDER BY shard DESC"):
-            rows = self._db.execute("SELECT source FROM drops WHERE shard = ?", (shard,))
-            yield shard, {source for (source,) in rows}
+    def shards_with_drops(self) -> set[int]:
+        return {shard for (shard,) in self._db.execute("SELECT DISTINCT shard FROM drops")}
+
+    def dropped_from(self, shard: int) -> set[str]:
+        rows = self._db.execute("SELECT source FROM drops WHERE shard = ?", (shard,))
+        return {source for (source,) in rows}
+
+    def emptied_sources(self) -> Iterator[str]:
+        if self.files[Outcome.EMPTIED]:
+            yield from (known.source for known in self.each("outcome = 'emptied'"))
 
     def touched_shards(self) -> set[int]:
         spans = self._db.execute(
-            "SELECT DISTINCT first_shard, last_shard FROM known WHERE state = 'touched'"
+            "SELECT DISTINCT first_shard, last_shard FROM known WHERE outcome = 'touched'"
         )
         return {shard for first, last in spans for shard in range(first, last + 1)}
 
     def amended(self, entry: FileEntry) -> FileEntry:
-        if self.files[State.TOUCHED] and (known := self.one("source = ?", entry.source)):  # noqa: SIM102
-            if known.state == State.TOUCHED:
+        if self.files[Outcome.TOUCHED] and (known := self.one("source = ?", entry.source)):  # noqa: SIM102
+            if known.outcome == Outcome.TOUCHED:
                 path, place = fsdecode(known.path), fsdecode(known.place)
                 return entry._replace(path=path, place=place, stamp=known.stamp)
         return entry
-
-    def first_in(self, *states: State, shard: int | None = None) -> str | None:
-        """The name of some source in one of these states, perhaps of one that is in this shard."""
-        condition = f"state IN ({', '.join('?' * len(states))})"
-        if shard is not None:
-            condition += f" AND {shard} BETWEEN first_shard AND last_shard"
-        known = self.one(condition, *(state.value for state in states))
-        return known and known.source
-
-    def is_resumed(self, source: str) -> bool:
-        return bool(self.one("source = ? AND state = 'resumed'", source))
 
     def settle_unchanged(self, files: Iterable[File]) -> None:
         """Nearly every file of a rerun is settled by this one statement."""
@@ -269,7 +174,7 @@ class Ledger:
                 file.stamp
                 and names.MEMBER_SEPARATOR not in file.path
                 and run(
-                    """UPDATE known SET state = 'unchanged' WHERE path = ? AND stamp = ?
+                    """UPDATE known SET outcome = 'unchanged' WHERE path = ? AND stamp = ?
                     AND (place = ? OR place = x'') AND shards_done IS NULL AND NOT is_outdated""",
                     (path, file.stamp, path if file.place == file.path else fsencode(file.place)),
                 ).rowcount
@@ -277,38 +182,38 @@ class Ledger:
                 unchanged += 1
             else:
                 run("INSERT INTO others VALUES (?, ?)", (path, marshal.dumps(tuple(file))))
-        self.files[State.UNCHANGED] += unchanged
+        self.files[Outcome.UNCHANGED] += unchanged
 
     def is_listed_place(self, place: bytes) -> bool:
         return bool(
-            self.one("place = ? AND state IN ('unchanged', 'touched')", place)
+            self.one("place = ? AND outcome IN ('unchanged', 'touched')", place)
             or self._db.execute("SELECT 1 FROM todo WHERE place = ?", (place,)).fetchone()
         )
 
     def locate_unfound(self, present_place: Callable[[Known], str]) -> None:
         self._db.execute("CREATE INDEX other_paths ON others (path)")
-        for known in self.each("state = 'unseen' AND path NOT IN (SELECT path FROM others)"):
+        for known in self.each("outcome = 'unseen' AND path NOT IN (SELECT path FROM others)"):
             self._db.execute(
-                "UPDATE known SET present_place = ?, looks = ? WHERE path = ? AND source = ?",
+                "UPDATE known SET present_place = ?, rename_key = ? WHERE path = ? AND source = ?",
                 (
                     fsencode(present_place(known)),
-                    looks(known.path, known.stamp),
+                    rename_key(known.path, known.stamp),
                     known.path,
                     known.source,
                 ),
             )
-        if self.one("state = 'unseen'") or self._db.execute("SELECT 1 FROM others").fetchone():
+        if self.one("outcome = 'unseen'") or self._db.execute("SELECT 1 FROM others").fetchone():
             self._db.executescript(_INDEXES)
 
     def has_gone_of_size(self, size: int) -> bool:
         # A stamp starts with the size and a colon, and a semicolon sorts right after a colon.
         return bool(self._gone("stamp", "stamp BETWEEN ? AND ?", f"{size}:", f"{size};"))
 
-    def gone_with(self, digest: str, looks: bytes | None = None) -> Known | None:
-        """Some file that is gone and has this content, and these looks if they are given."""
-        if looks is None:
+    def gone_with(self, digest: str, rename_key: bytes | None = None) -> Known | None:
+        """Some file that is gone and has this content, and this `rename_key` if one is given."""
+        if rename_key is None:
             return self._gone("content", "digest = ?", digest)
-        return self._gone("content", "digest = ? AND looks = ?", digest, looks)
+        return self._gone("content", "digest = ? AND rename_key = ?", digest, rename_key)
 
     def _gone(self, index: str, condition: str, *values: object) -> Known | None:
         sql = f"SELECT * FROM known INDEXED BY gone_by_{index} WHERE {_GONE} AND {condition}"
@@ -324,38 +229,27 @@ class Ledger:
             (path, place, stamp, known.source),
         )
 
-    def replace(self, known: Known, by: File) -> None:
-        self.settle(known, State.CHANGED, count=False)
-        row = by.source, known.source, known.first_shard, known.last_shard
-        self._db.execute("INSERT INTO replaced VALUES (?, ?, ?, ?)", row)
-
-    def schedule(
-        self,
-        file: File,
-        state: State,
-        shards_done: int = 0,
-        has_rows: bool = False,
-        replaces: bool = False,
-        has_better_rows: bool = False,
-    ) -> None:
+    def schedule(self, file: File, replaces: OldRows | None = None) -> None:
         size = expected_size(file)
         row = file.source, fsencode(file.place), marshal.dumps(tuple(file)), size
         try:
             self._db.execute(
-                "INSERT INTO todo VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (*row, shards_done, has_rows, replaces, has_better_rows),
+                "INSERT INTO todo VALUES (?, ?, ?, ?, ?)",
+                (*row, replaces and marshal.dumps(tuple(replaces))),
             )
         except sqlite3.IntegrityError:
             raise name_clash(file, "another input") from None
-        self.files[state] += 1
+        self.files[Outcome.CHANGED if replaces else Outcome.NEW] += 1
         self.todo_bytes += file.size
         self.todo_size += size
 
-    def settle(self, known: Known, state: State, count: bool = True) -> None:
-        self.files[state] += count
+    def settle(self, known: Known, outcome: Outcome, count: bool = True) -> None:
+        self.files[outcome] += count
+        if outcome in (Outcome.PRUNED, Outcome.SUPERSEDED):
+            self.drop(known.source, known.first_shard, known.last_shard)
         self._db.execute(
-            "UPDATE known SET state = ? WHERE path = ? AND source = ?",
-            (state.value, known.path, known.source),
+            "UPDATE known SET outcome = ? WHERE path = ? AND source = ?",
+            (outcome.value, known.path, known.source),
         )
 
     def each(self, condition: str, *values: object) -> Iterator[Known]:
@@ -363,11 +257,6 @@ class Ledger:
 
     def one(self, condition: str, *values: object) -> Known | None:
         return next(self.each(f"{condition} LIMIT 1", *values), None)
-
-
-def looks(path: str | bytes, stamp: str) -> bytes:
-    """A file's size, modification time and base name, which stay the same when it is moved."""
-    return fsencode(f"{stamp.rpartition(':')[0]}/{basename(fsdecode(path))}")
 
 
 def name_clash(file: File, other: str) -> ScanError:

@@ -1,208 +1,146 @@
-"""Which file is which: the rules that set the files found now against those in the ledger.
+"""Planning: compare the files that the inputs hold with those that the report has."""
 
-A file has a name (its `source`), a path (where it was reached, with no link followed) and a place
-(where that path leads). A file found now is **the same source** as one that the report knows if:
-
-1. It has the same path. It keeps its first name, wherever a link now leads.
-2. Or else that one was not found, and its path now leads to the same place. It keeps its first
-   name, unless that path is in this scan's inputs: then a link was added, and the file takes the
-   name that a fresh scan would give it.
-3. Or else it has the same name, and either the same content, or that one is gone and `--prune` is
-   given. Any other file with a name that is taken is refused.
-4. Or else it has the same content as one that is gone. It takes its new name, unless its whole
-   input was moved and `--prune` is not given.
-"""
-
-import os
-import stat
-from collections.abc import Iterable
-from contextlib import suppress
-from functools import lru_cache
-from os import fsdecode, fsencode
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 from sgfscan.errors import ScanError
-from sgfscan.formats.reader import records_in
-from sgfscan.formats.recognition import is_candidate
-from sgfscan.games.dialect import Dialect
-from sgfscan.scanning.history import folders_above
-from sgfscan.scanning.ledger import Known, Ledger, State, digest_if_unchanged, looks, name_clash
-from sgfscan.sources import names, remote
-from sgfscan.sources.choosing import holds_records
-from sgfscan.sources.files import File, local_file
-from sgfscan.sources.inputs import Input, exists
-from sgfscan.sources.names import STREAM
+from sgfscan.formats.reader import list_files
+from sgfscan.games.options import Options
+from sgfscan.reports import layout, older_formats
+from sgfscan.reports.file_lists import FileEntry, read_file_list
+from sgfscan.reports.manifest import Manifest
+from sgfscan.reports.state import Shard, State
+from sgfscan.reports.store import Store
+from sgfscan.scanning.history import InputHistory, folders_above
+from sgfscan.scanning.identity import Matcher
+from sgfscan.scanning.inventory import Inventory, add_up
+from sgfscan.scanning.ledger import Ledger, Outcome
+from sgfscan.scanning.recipes import is_stale, recipes_for, stale_tables
+from sgfscan.scanning.settings import Settings
+from sgfscan.scanning.stamps import Fingerprint
+from sgfscan.sources.files import File
+from sgfscan.sources.inputs import Input, absolute
+from sgfscan.sources.names import STREAM, source_name, without_secrets
 
 
-class Planner:
-    """Settles every file in the ledger, and schedules those to be read."""
+class Plan:
+    """Owns what a scan knows of its inputs. It fills the ledger with what to read and to drop."""
 
-    def __init__(self, ledger: Ledger, inputs: list[Input], prune: bool, dialect: Dialect) -> None:
-        self._ledger, self._prune, self._records = ledger, prune, records_in(dialect)
-        self._listed = {given.path for given in inputs if not given.pattern}
-        self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
+    def __init__(
+        self,
+        store: Store,
+        published: Manifest,
+        inventory: Inventory,
+        options: Options,
+        settings: Settings,
+        ledger: Ledger,
+    ) -> None:
+        self._store, self._published, self._inventory = store, published, inventory
+        self._options, self._settings, self._ledger = options, settings, ledger
+        self._recipes = recipes_for(options)
+        # What the scan starts from.
+        self.base = Inventory(store, State()) if settings.overwrite else inventory
+        # The shards whose file lists are right but for facts that change no row, such as paths.
+        self.moved_shards: set[int] = set()
+        self.passed_over: Counter[str] = Counter()
+        self.notes: list[str] = []
 
-    def plan(self, files: Iterable[File]) -> None:
-        ledger = self._ledger
-        if ledger.is_empty:
-            for file in files:
-                ledger.schedule(file, State.NEW)
-            return
-        ledger.settle_unchanged(files)
-        ledger.locate_unfound(self._present_place)
-        for file in ledger.unsettled_files():
-            self._plan_file(file)
-        for known in ledger.each("state = 'unseen'"):
-            ledger.settle(known, self._state_of_unseen(known))
-
-    def _plan_file(self, file: File) -> None:
-        if known := self._ledger.one("path = ?", fsencode(file.path)):
-            # A name is spelled anew if it had a secret, or now clashes with an archive's member.
-            is_respelled = known.source != file.source and (
-                names.without_secrets(known.source) != known.source
-                or known.source.replace("!", names.ESCAPED_SEPARATOR)
-                == file.source.replace("!", names.ESCAPED_SEPARATOR)
-            )
-            self._update(file, known, renamed=is_respelled)
-        elif known := self._ledger.one(
-            "present_place = ? AND state = 'unseen'", fsencode(file.place)
-        ):
-            path = fsdecode(known.path)
-            stays = not self._is_listed(path)
-            self._update(file._replace(path=path) if stays else file, known, renamed=not stays)
-        elif known := self._ledger.one("source = ?", file.source):
-            self._update(file, self._namesake(file, known))
-        elif known := self._gone_with_content_of(file):
-            path = fsdecode(known.path)
-            is_moved_input = not self._is_listed(path) and _looks_the_same(file, known)
-            self._update(file, known, renamed=self._prune or not is_moved_input)
+    def make(self, given: list[Input], missing: dict[str, ScanError]) -> None:
+        """`missing` has the arguments that name nothing. Raises `ScanError` to refuse the scan."""
+        settings, shards = self._settings, self.base.state.shards
+        if settings.overwrite:
+            self.history = InputHistory(self._store, [], [], given)
         else:
-            self._add(file)
+            self.history = InputHistory.for_scan(self._store, self._published, given)
+        fingerprint = Fingerprint()
+        for shard, (report_place, files) in self.base.file_lists():
+            add_up(shard, files)
+            fingerprint.add_entries(files)
+            if report_place != without_secrets(self._store.place):
+                self.moved_shards.add(shard.number)
+        must_read_again = any(map(self._has_stale_games, shards))
+        inputs = self.history.begin(
+            self._without_absent(given, missing), must_read_again, settings.prune
+        )
 
-    def _namesake(self, file: File, known: Known) -> Known:
-        is_gone = known.present_place == b""
-        if known.state == State.UNSEEN and known.present_place is not None:
-            if is_gone and (self._prune or _looks_the_same(file, known)):
-                return known
-            if known.digest and self._has_same_content(file, known):
-                return known
-        raise name_clash(file, fsdecode(known.path))
+        # Only a scan that may drop rows needs to know which of its inputs list nothing.
+        empty = {i.path: i.name for i in given} if settings.prune or settings.overwrite else {}
+        with closing(list_files(inputs, self._store.place, self._options.dialect)) as listing:
+            files_now = _ticking_off(empty, listing)
+            if must_read_again or self.moved_shards or not fingerprint.count:
+                self._compare(files_now, inputs)
+            elif fingerprint.matches(self._ledger.spool(files_now)):
+                self._ledger.files[Outcome.UNCHANGED] = fingerprint.count
+            else:
+                self._compare(self._ledger.read_spool(), inputs)
+        self.passed_over = listing.passed_over
+        if empty:
+            self._refuse_empty_inputs(empty)
 
-    def _gone_with_content_of(self, file: File) -> Known | None:
-        ledger, its_looks = self._ledger, looks(file.path, file.stamp)
-        if not ledger.has_gone_of_size(file.size):
-            return None
-        # Of a file without a digest, only its looks are known.
-        if not (digest := digest_if_unchanged(file)):
-            return ledger.gone_with("", its_looks)
-        alike = ledger.gone_with(digest, its_looks) or ledger.gone_with("", its_looks)
-        return alike or ledger.gone_with(digest)
+    def files_of(self, shard: Shard) -> list[FileEntry]:
+        """A shard's files, with today's paths and stamps."""
+        report_place, files = read_file_list(self._store, shard)
+        if shard.parts[layout.FILES].staged:
+            return files
+        return [self._ledger.amended(self.history.located(file, report_place)) for file in files]
 
-    def _add(self, file: File) -> None:
-        """An archive takes the place of its members that were scanned on their own."""
-        for archive in names.enclosing_sources(file.place)[1:] if file.member else ():
-            if known := self._ledger.one("place = ?", fsencode(archive)):
-                raise ScanError(
-                    f"the report holds all of {known.source}; name that, not {file.source}"
-                )
-        start = fsencode(file.place + names.MEMBER_SEPARATOR)
-        members = [
-            known
-            for known in self._ledger.each("place BETWEEN ? AND ?", start, start + b"\xff")
-            if known.state == State.UNSEEN and not os.path.lexists(known.place)
+    def _has_stale_games(self, shard: Shard) -> bool:
+        return is_stale(shard, layout.KEPT, self._recipes)
+
+    def _compare(self, files_now: Iterable[File], inputs: list[Input]) -> None:
+        for shard, (report_place, files) in self.base.file_lists():
+            located = (self.history.located(file, report_place) for file in files)
+            self._ledger.add_shard(shard.number, located, self._has_stale_games(shard))
+        Matcher(self._ledger, inputs, self._settings.prune, self._options.dialect).match(files_now)
+        self.moved_shards |= self._ledger.touched_shards()
+
+    def _without_absent(self, given: list[Input], missing: dict[str, ScanError]) -> list[Input]:
+        """Tables can be added, mended and upgraded without the inputs that they came from."""
+        for argument, error in missing.items():
+            name = source_name(argument)
+            if not (self._has_work_on_tables() and self.history.has(name, absolute(argument))):
+                raise error
+            self.notes.append(f"{name} is not there; its games stay as the report has them.")
+        read_before = [
+            i for i in given if i.place.startswith(STREAM) and self.history.is_finished(i)
         ]
-        for known in members:
-            self._ledger.replace(known, file)
-        self._ledger.schedule(file, State.NEW, replaces=bool(members))
+        for stream in read_before:
+            what = "standard input" if stream.name == "-" else stream.name
+            if stream.place == stream.path and not self._has_work_on_tables():
+                raise ScanError(
+                    f"the report already holds a scan of {what}, and a stream cannot be compared "
+                    "with it; use another OUT, or --overwrite"
+                )
+            self.notes.append(f"The report already holds {what}, which was not read again.")
+        return [new for new in given if new not in read_before]
 
-    def _update(self, file: File, known: Known, renamed: bool = False) -> None:
-        if known.state != State.UNSEEN:
-            return
-        file = file if renamed else file._replace(source=known.source)
-        # A link whose content is not there, as git-annex leaves them.
-        is_dangling = bool(file.error) and not os.path.exists(file.place)
-        if is_dangling and known.games and not self._prune:
-            self._ledger.settle(known, State.GONE)
-        elif (is_other := not self._has_same_content(file, known)) or renamed or known.is_outdated:
-            self._ledger.replace(known, file)
-            # A file that could be read only in part last time may well fail in the same way now.
-            may_be_worse = bool(known.stamp or file.error) or names.is_url(file.path)
-            has_rows = bool(known.games) and may_be_worse and not is_dangling
-            is_worth_keeping = has_rows and is_other and bool(known.stamp)
-            self._ledger.schedule(
-                file, State.CHANGED, 0, has_rows, replaces=True, has_better_rows=is_worth_keeping
-            )
-        elif known.shards_done is not None:
-            self._ledger.settle(known, State.RESUMED, count=False)
-            self._ledger.schedule(file, State.RESUMED, known.shards_done, has_rows=True)
-        else:
-            public = file.place if names.without_secrets(file.place) == file.place else ""
-            facts = fsencode(file.path), fsencode(public), file.stamp
-            self._ledger.settle(known, State.UNCHANGED if facts == known[1:4] else State.TOUCHED)
-            self._ledger.amend(known, *facts)
+    def _has_work_on_tables(self) -> bool:
+        return bool(
+            self.base.damaged
+            or older_formats.is_older(self._published)
+            or (self._published.finished and self._published.options != self._options.to_json())
+            or any(stale_tables(shard, self._recipes) for shard in self.base.state.shards)
+        )
 
-    def _has_same_content(self, file: File, known: Known) -> bool:
-        """By the stamp; or, after `chmod`, a new hard link or a copy, by reading it."""
-        if not file.stamp or not known.stamp:
-            return False
-        if file.stamp == known.stamp and (
-            known.place in (fsencode(file.place), b"") or not known.digest
-        ):
-            return True
-        is_same_size = known.stamp.partition(":")[0] == str(file.size)
-        return is_same_size and bool(known.digest) and known.digest == digest_if_unchanged(file)
-
-    def _present_place(self, known: Known) -> str:
-        path, place = fsdecode(known.path), fsdecode(known.place)
-        if path.startswith(STREAM):
-            return path
-        if names.is_url(path):
-            # Without its secret a URL cannot be asked, and a server that is down says nothing.
-            may_ask = bool(place) and (self._prune or self._is_listed(path))
-            with suppress(ScanError):
-                return "" if may_ask and not exists(place) else path
-            return path
-        try:
-            mode = os.lstat(path).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            is_member = names.MEMBER_SEPARATOR in path and exists(path)
-            return place if is_member else ""
-        except OSError:
-            return place
-        if stat.S_ISREG(mode):
-            folder, name = os.path.split(path)
-            return os.path.join(self._real_folder(folder), name)
-        return "" if os.path.isdir(path) else os.path.realpath(path)
-
-    def _state_of_unseen(self, known: Known) -> State:
-        if self._is_listed(fsdecode(known.path)) and not known.stamp and not known.games:
-            # Only the row that said it could not be opened, or that a folder could not be listed.
-            return State.SUPERSEDED
-        if known.present_place and self._ledger.is_listed_place(known.present_place):
-            return State.SUPERSEDED
-        if known.present_place and self._was_emptied(known):
-            return State.EMPTIED
-        if known.shards_done is None and known.present_place:
-            return State.UNLISTED
-        if self._prune:
-            return State.PRUNED
-        return State.GONE if known.shards_done is None else State.GONE_HALF_READ
-
-    def _was_emptied(self, known: Known) -> bool:
-        """Whether it lies in a folder of this scan, and has changed into what is no record."""
-        path, place = fsdecode(known.path), fsdecode(known.present_place or b"")
-        if not self._is_listed(path) or not is_candidate(path):
-            return False
-        if names.is_url(place):
-            found = remote.size_and_stamp(place)
-            file = File(known.source, place, *(found or (0, "")), named=False, path=path)
-        else:
-            file = local_file(known.source, place, path, named=False)
-        is_changed = bool(file.stamp) and not self._has_same_content(file, known)
-        return is_changed and not holds_records(file, self._records)
-
-    def _is_listed(self, path: str) -> bool:
-        return not self._listed.isdisjoint(folders_above(path))
+    def _refuse_empty_inputs(self, empty: dict[str, str]) -> None:
+        """An unmounted disk looks like an empty folder, and the report may hold the only copy."""
+        for shard in self._inventory.state.shards:
+            for file in self.files_of(shard) if layout.FILES in shard.parts else ():
+                top = next(filter(empty.__contains__, folders_above(file.path)), None)
+                if top and file.counts.get("games"):
+                    flag = "--overwrite" if self._settings.overwrite else "--prune"
+                    raise ScanError(
+                        f"{empty[top]} holds no record now, so {flag} would drop all its games; "
+                        "nothing was changed. Is its disk mounted? If they are to go, leave that "
+                        "input out of the command"
+                    )
 
 
-def _looks_the_same(file: File, known: Known) -> bool:
-    return looks(file.path, file.stamp) == looks(known.path, known.stamp)
+def _ticking_off(empty: dict[str, str], files: Iterable[File]) -> Iterator[File]:
+    """Pass the files on, and take each path that has one below it out of `empty`."""
+    for file in files:
+        if empty and not file.error:
+            for top in folders_above(file.path):
+                empty.pop(top, None)
+        yield file

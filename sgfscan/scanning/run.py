@@ -6,20 +6,16 @@ import json
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 
 from sgfscan.errors import ResumableError
-from sgfscan.reports.shards import Receipt, read_receipt, receipt_path
 from sgfscan.reports.store import Store, staging_name
-from sgfscan.scanning.jobs import Context, Job, RecordKey, Settings, Task, shared_out
-from sgfscan.scanning.requests import Requests
-from sgfscan.sources.inputs import Input
-from sgfscan.sources.names import STREAM
-from sgfscan.sources.remote import is_web
-from sgfscan.workers.pool import LocalPool, Workers
+from sgfscan.scanning.staging import Receipt, read_receipt, receipt_path
+from sgfscan.scanning.tasks import Job, RecordKey, Task
+from sgfscan.workers.pool import Workers
 
 
 def run_task(task: Task) -> str | None:
@@ -66,8 +62,6 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-# Run jobs with bounded work in flight, take their shards in order, and survive dying workers.
-
 _MOST_UNEXPLAINED_DEATHS = 4
 # How far the other workers may run ahead of a slow job, in jobs for each worker.
 _JOBS_AHEAD = 50
@@ -94,7 +88,7 @@ def run_here(jobs: Iterable[Job], task_of: Callable[[Job], Task], store: Store) 
 
 
 def _shards_of(job: Job, wait_for: Callable[[int], Receipt]) -> Shards:
-    for shard in itertools.count(job.first_shard):
+    for shard in itertools.count():
         receipt = wait_for(shard)
         yield job, receipt
         if receipt.is_last:
@@ -109,13 +103,18 @@ def _ended_early(job: Job, fault: str | None) -> ResumableError:
 
 @dataclass
 class _Running:
+    """A job that has been handed to workers."""
+
     task: Task
     # One for each share.
     futures: list["Future[str | None]"]
 
 
 class Runner:
-    """Shards come in the jobs' order, so what is committed is always a prefix of the scan."""
+    """Owns the jobs in flight on workers: a bounded number, whose shards it hands back in order.
+
+    It replaces a worker that dies, and finds the record that killed it.
+    """
 
     def __init__(self, workers: Workers, task_of: Callable[[Job], Task], store: Store) -> None:
         self._workers, self._task_of, self._store = workers, task_of, store
@@ -214,53 +213,3 @@ class Runner:
         except FileNotFoundError:
             return None
         return source, game
-
-
-# Choosing where a scan's jobs run, and handing them over.
-
-_MOST_INPUTS_CHECKED = 100
-
-
-class Dispatcher:
-    """`stack` closes any workers that it starts."""
-
-    def __init__(self, store: Store, settings: Settings, stack: ExitStack) -> None:
-        self._store, self._settings, self._stack = store, settings, stack
-        self._workers: Workers | None = None
-
-    def connect(self, marker: str, inputs: list[Input]) -> None:
-        """Check that the cluster's workers see the inputs, and `marker`, a new file in OUT."""
-        places = {f"{self._store.place}/{marker}": f"OUT ({self._store.name})"}
-        for given in inputs[:_MOST_INPUTS_CHECKED]:
-            if not given.place.startswith(STREAM) and not is_web(given.place):
-                places[given.place] = f"the input ({given.path})"
-        self._workers = self._settings.where.start(self._stack, None, places)
-
-    def run(self, jobs: Iterable[Job], size: int, context: Context, requests: Requests) -> Shards:
-        """`size` is the work that all the jobs are expected to take."""
-
-        def task_of(job: Job) -> Task:
-            return Task(context, job, requests.within(job.sources), job.first_shard)
-
-        waiting, is_worth_a_pool = _looked_into(iter(jobs), 2 * context.shard_size)
-        if waiting is None:
-            return
-        pool = partial(LocalPool, prepare=load_for_good) if is_worth_a_pool else None
-        self._workers = self._workers or self._settings.where.start(self._stack, pool, {})
-        if self._workers is None:
-            if self._settings.owns_process:
-                load_for_good()
-            yield from run_here(waiting, task_of, self._store)
-        else:
-            shared = shared_out(waiting, size, self._workers.count, self._store)
-            yield from Runner(self._workers, task_of, self._store).run(shared)
-
-
-def _looked_into(jobs: Iterator[Job], enough: int) -> tuple[Iterator[Job] | None, bool]:
-    """The jobs, or None if there is none; and whether their size is more than `enough`."""
-    first: list[Job] = []
-    for job in jobs:
-        first.append(job)
-        if sum(each.size for each in first) > enough:
-            return itertools.chain(first, jobs), True
-    return iter(first) if first else None, False

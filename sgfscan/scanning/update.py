@@ -1,53 +1,40 @@
-"""Bring a report up to date with its inputs. A first scan is the update of an empty report."""
+"""Bring a report up to date: plan, build, publish. A first scan updates an empty report."""
 
 import sqlite3
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
-from typing import NamedTuple
 
 from sgfscan.errors import ResumableError, ScanError
-from sgfscan.formats.reader import list_files
-from sgfscan.games.options import Options
-from sgfscan.questions.filters import Filters, no_such_player, null_notes
+from sgfscan.questions.filters import no_such_player, null_notes
 from sgfscan.reports import layout
-from sgfscan.reports.manifest import FORMAT_VERSION, Manifest
-from sgfscan.reports.shards import ShardRecord, tidy
+from sgfscan.reports.manifest import Manifest
+from sgfscan.reports.state import Part, State
 from sgfscan.reports.store import Store, staging_name
-from sgfscan.scanning import completion, destination
-from sgfscan.scanning.commit import CLOSING_SHARD, Committer, Contents, finish_swap
-from sgfscan.scanning.destination import continued_options
-from sgfscan.scanning.history import InputHistory
-from sgfscan.scanning.jobs import (
-    Context,
-    Job,
-    Progress,
-    Settings,
-    Summary,
-    reading_jobs,
-    rebuilding_job,
-    shard_size,
-)
-from sgfscan.scanning.ledger import Fingerprint, Ledger, State
-from sgfscan.scanning.plan import Planner
-from sgfscan.scanning.requests import Requests
-from sgfscan.scanning.run import Dispatcher, collector_paused
+from sgfscan.scanning import destination, staging
+from sgfscan.scanning.build import Builder
+from sgfscan.scanning.describe import describe, with_prefix
+from sgfscan.scanning.dispatch import Dispatcher
+from sgfscan.scanning.inventory import Inventory
+from sgfscan.scanning.jobs import shard_size
+from sgfscan.scanning.ledger import Ledger, Outcome
+from sgfscan.scanning.next_state import NextState
+from sgfscan.scanning.options_check import continued_options
+from sgfscan.scanning.plan import Plan
+from sgfscan.scanning.publish import publish, published_parts, set_aside
+from sgfscan.scanning.run import collector_paused
+from sgfscan.scanning.settings import Order, Progress, Settings
+from sgfscan.scanning.summary import Summary
+from sgfscan.scanning.tasks import Context
 from sgfscan.sources.faults import TemporaryFolderError, temporary_folder_error
-from sgfscan.sources.files import File
-from sgfscan.sources.inputs import Input, PathText, absolute, local_spelling, resolve_input
+from sgfscan.sources.inputs import Input, PathText, local_spelling, resolve_input
 from sgfscan.sources.listing import is_within
-from sgfscan.sources.names import STREAM, source_name, without_secrets
-from sgfscan.version import READERS_VERSION
 
+HOW_TO_GO_ON = "Finished shards are kept; run the same command to go on."
 _MOST_HINTS = 5
-
-
-class Order(NamedTuple):
-    """What decides a report's rows, beside its inputs."""
-
-    options: Options
-    filters: Filters
-    requests: Requests
+# A first scan spends at most this share of its time on showing what it has so far.
+_PREVIEW_SHARE = 0.02
 
 
 def update_report(
@@ -58,20 +45,12 @@ def update_report(
         with ExitStack() as stack:
             return _Update(store, order, settings, stack).run(inputs, missing)
     except ResumableError as error:
-        raise ScanError(f"{error}. {how_to_go_on(settings.overwrite)}") from error
+        raise ScanError(f"{error}. {HOW_TO_GO_ON}") from error
     except (OSError, sqlite3.Error, MemoryError) as error:
         fault = temporary_folder_error(error) if isinstance(error, sqlite3.Error) else error
         cause = getattr(fault, "strerror", None) or str(fault) or "out of memory"
         where = "" if isinstance(fault, TemporaryFolderError) else f" while working in {store.name}"
-        raise ScanError(
-            f"the scan failed{where}: {cause}. {how_to_go_on(settings.overwrite)}"
-        ) from error
-
-
-def how_to_go_on(overwrite: bool) -> str:
-    """What to tell the user of a scan that stopped."""
-    command = "the command again without --overwrite" if overwrite else "the same command"
-    return f"Finished shards are kept; run {command} to go on."
+        raise ScanError(f"the scan failed{where}: {cause}. {HOW_TO_GO_ON}") from error
 
 
 def _resolved(
@@ -92,247 +71,165 @@ def _resolved(
     return list(dict.fromkeys(inputs)), missing
 
 
-def _is_outdated(record: ShardRecord) -> bool:
-    """Whether its files must be read again."""
-    is_current = record.readers == READERS_VERSION and layout.KEPT in record.tables
-    return not is_current and record.number != CLOSING_SHARD
+def _table_files(manifest: Manifest) -> list[Part]:
+    parts = manifest.state.all_parts()
+    return [part._replace(stamp="") for part in parts if not part.path.startswith(layout.WORK)]
 
 
 class _Update:
+    """Owns one scan: the lock on OUT, the workers and the ledger, all of which `stack` closes."""
+
     def __init__(self, store: Store, order: Order, settings: Settings, stack: ExitStack) -> None:
-        self._store, self._settings, self._stack = store, settings, stack
-        self._options, self._filters, self._requests = order
+        self._store, self._order, self._settings, self._stack = store, order, settings, stack
+        found, self._confirm = stack.enter_context(destination.claim(store, settings.overwrite))
+        self._options = order.options
+        if found and not settings.overwrite:
+            self._options = continued_options(store, found, order.options)
+        self._published = found or Manifest()
+        # Only a first scan has no report to protect.
+        self._is_first = not found or not (found.finished or found.state.generation)
+        if self._is_first:
+            self._published = Manifest(inputs=self._published.inputs)
+        destination.check_csv_names(store, self._published, self._options)
+        self._has_committed = False
+        stack.callback(self._free_staging)
         self._ledger = stack.enter_context(closing(Ledger()))
-        self._dispatcher = Dispatcher(store, settings, stack)
-        self._is_changing = self._is_done = False
+        self._dispatcher = Dispatcher(store, settings, order.requests, stack)
         self._marker = staging_name()
-        self._notes: list[str] = []
-        self._games_rebuilt = 0
+        self._next_preview = 0.0
 
     def run(self, given: list[Input], missing: dict[str, ScanError]) -> Summary:
-        self._claim(given)
-        if self._earlier:
-            finish_swap(self._store, self._options)
-        with collector_paused():
-            self._load(given)
-            passed_over = self._plan(self._without_absent(given, missing))
-        committer = self._carry_out()
-        return self._finish(committer, passed_over)
-
-    def _claim(self, given: list[Input]) -> None:
-        store, overwrite = self._store, self._settings.overwrite
-        self._earlier = self._stack.enter_context(destination.claim(store, overwrite))
-        self._stack.callback(lambda: tidy(store, keep_receipts=not self._is_done))
-        tidy(store, keep_receipts=not overwrite)
-        if self._settings.where.scheduler:
+        store, settings = self._store, self._settings
+        resumed_sources = staging.keep_only_whole_shards(store, with_faults=False)
+        if settings.where.scheduler:
             store.replace(self._marker, b"")
             self._dispatcher.connect(self._marker, given)
-        starts_afresh = overwrite or destination.is_being_cleared(store)
-        if self._earlier and not starts_afresh:
-            self._options = continued_options(store, self._earlier, self._options)
-        destination.check_csv_names(store, self._earlier, self._options)
-        if self._earlier and starts_afresh:
-            destination.clear(store, self._earlier, self._options)
-            self._earlier = None
 
-    def _load(self, given: list[Input]) -> None:
-        store, earlier = self._store, self._earlier or Manifest()
-        self._history = InputHistory(store, earlier.inputs, given)
-        self._contents = contents = Contents(store, self._options, self._mark_unfinished)
-        self._has_outdated, self._fingerprint = False, Fingerprint()
-        tables = earlier.options.get("tables", []) + earlier.options.get("tables_if_needed", [])
-        for record in contents.load(tables):
-            self._has_outdated |= _is_outdated(record)
-            self._fingerprint.add_entries(record.files)
-        closing_shard = contents.shards.get(CLOSING_SHARD)
-        self._unanswered_before = closing_shard.counts.total() if closing_shard else 0
-        # Whether there is work to do on the tables, whatever the inputs hold.
-        self._needs_mending = bool(self._earlier) and (
-            not earlier.finished
-            or earlier.format_version < FORMAT_VERSION
-            or earlier.options != self._options.to_json()
-            or bool(contents.damaged)
-            or completion.has_damaged_csv(store, earlier)
-        )
+        with collector_paused():
+            inventory = Inventory(store, self._published.state)
+            plan = Plan(store, self._published, inventory, self._options, settings, self._ledger)
+            plan.make(given, missing)
 
-    def _without_absent(self, given: list[Input], missing: dict[str, ScanError]) -> list[Input]:
-        """Tables can be added, mended and upgraded without the inputs that they came from."""
-        for argument, error in missing.items():
-            name = source_name(argument)
-            if not (self._needs_mending and self._history.has(name, absolute(argument))):
-                raise error
-            self._notes.append(f"{name} is not there; its games stay as the report has them.")
-        read_before = [
-            i for i in given if i.place.startswith(STREAM) and self._history.is_finished(i)
-        ]
-        for stream in read_before:
-            what = "standard input" if stream.name == "-" else stream.name
-            if not self._needs_mending and stream.place == stream.path:
-                raise ScanError(
-                    f"the report already holds a scan of {what}, and a stream cannot be compared "
-                    "with it; use another OUT, or --overwrite"
-                )
-            self._notes.append(f"The report already holds {what}, which was not read again.")
-        return [new for new in given if new not in read_before]
+        builder = Builder(store, plan.base, self._ledger, self._context(), self._dispatcher)
+        if self._ledger.todo_size:
+            # The next scan does not add the inputs of a stopped `--overwrite` to the old report.
+            if self._is_first or not settings.overwrite:
+                plan.history.note_pending(self._published.state.generation)
+            self._show(Progress(0, 0, self._ledger.todo_bytes), builder, plan)
+            builder.read(resumed_sources, lambda progress: self._show(progress, builder, plan))
+        builder.rewrite(plan.files_of, plan.moved_shards)
+        if settings.overwrite:
+            self._check_overwrite(builder)
 
-    def _plan(self, given: list[Input]) -> Counter[str]:
-        prune = self._settings.prune
-        inputs = self._history.begin(given, self._has_outdated, prune)
-        with closing(list_files(inputs, self._store.place, self._options.dialect)) as listing:
-            files: Iterable[File] = listing
-            is_settled = not (
-                self._needs_mending or self._has_outdated or self._contents.to_refresh
-            )
-            if is_settled and self._fingerprint.count:
-                if self._fingerprint.matches(self._ledger.setting_aside(listing)):
-                    self._ledger.files[State.UNCHANGED] = self._fingerprint.count
-                    return listing.passed_over
-                files = self._ledger.set_aside()
-            self._fill_ledger()
-            Planner(self._ledger, inputs, prune, self._options.dialect).plan(files)
-        if shortfall := completion.lacking_rows(
-            self._store, self._contents, self._ledger, State.GONE, State.UNLISTED
-        ):
-            raise ScanError(shortfall)
-        return listing.passed_over
+        manifest, notes = self._publish(builder, plan, inventory)
+        return self._summary(manifest, builder, plan, notes)
 
-    def _fill_ledger(self) -> None:
-        for number in self._contents.shards:
-            if number != CLOSING_SHARD:
-                record = self._contents.read(number)
-                entries = (self._history.located(f, record.report_place) for f in record.files)
-                self._ledger.add_shard(number, entries, _is_outdated(record))
-
-    def _carry_out(self) -> Committer:
-        contents, ledger = self._contents, self._ledger
-        for number in sorted(
-            (contents.to_refresh | ledger.touched_shards()) & contents.shards.keys()
-        ):
-            self._refresh(number)
-        contents.sweep()
-        if self._needs_mending or not self._earlier or ledger.todo_size:
-            self._mark_unfinished()
-
-        committer = Committer(self._store, contents, ledger)
-        self._rebuild(contents.lacking_tables(), committer)
-        for number, sources in ledger.to_drop():
-            if number in contents.shards:
-                contents.drop(number, sources)
-        jobs_to_read = reading_jobs(ledger.todo(), self._context, self._store)
-        self._run(jobs_to_read, ledger.todo_size, committer)
-        self._rebuild(contents.in_older_format(), committer)
-        return committer
-
-    def _rebuild(self, numbers: list[int], committer: Committer) -> None:
-        shards = [self._contents.shards[number] for number in numbers]
-        self._games_rebuilt += sum(shard.counts["games"] for shard in shards)
-        jobs = (rebuilding_job(self._contents.read(number)) for number in numbers)
-        self._run(jobs, sum(shard.record.size for shard in shards), committer)
-
-    def _refresh(self, number: int) -> None:
-        was_at = self._contents.shards[number].record.report_place
-        self._contents.refresh(
-            number, lambda entry: self._ledger.amended(self._history.located(entry, was_at))
-        )
-        self._contents.shards[number].record.report_place = without_secrets(self._store.place)
-
-    @property
     def _context(self) -> Context:
         return Context(
             self._store.place,
             self._options,
-            self._filters or None,
+            self._order.filters or None,
             shard_size(self._options),
             self._marker,
             self._settings.announce_compiling,
         )
 
-    def _run(self, jobs: Iterator[Job], size: int, committer: Committer) -> None:
-        if not self._is_changing:
+    def _free_staging(self) -> None:
+        """After a failure. It also takes the marker away, which stops any worker that is left."""
+        if not self._has_committed:
+            with suppress(OSError, ScanError):
+                self._confirm()
+                staging.keep_only_whole_shards(self._store, with_faults=True)
+
+    def _show(self, progress: Progress, builder: Builder, plan: Plan) -> None:
+        """A first scan lists its staged shards in an unfinished manifest, for those who ask."""
+        self._confirm()
+        if self._settings.on_progress:
+            self._settings.on_progress(progress)
+        if self._is_first and (started := time.monotonic()) >= self._next_preview:
+            state, inputs = State(shards=builder.shards), plan.history.to_json()
+            describe(state, self._options, Counter(), inputs=inputs).write(self._store)
+            if builder.shards:
+                self._next_preview = started + (time.monotonic() - started) / _PREVIEW_SHARE
+
+    def _check_overwrite(self, builder: Builder) -> None:
+        """A report is never traded for nothing, nor for what a failed download left."""
+        if self._is_first:
             return
-        self._store.replace(self._marker, b"")
-        show = self._settings.on_progress or (lambda _: None)
-        show(progress := Progress(0, 0, self._ledger.todo_bytes))
-        with closing(self._dispatcher.run(jobs, size, self._context, self._requests)) as shards:
-            for job, receipt in shards:
-                committer.add(job, receipt)
-                games = sum(file.counts.get("games", 0) for file in receipt.files)
-                finished = sum(work.file.size for work in job.work) if receipt.is_last else 0
-                progress = Progress(
-                    progress.games + games, progress.bytes_done + finished, progress.bytes_total
-                )
-                show(progress)
-                if receipt.is_last:
-                    self._remove_copies(job)
-        committer.flush()
+        if builder.failures:
+            why = builder.failures.unread()
+        elif not builder.counts["games"]:
+            why = "no game could be read"
+        else:
+            return
+        staging.clear(self._store)
+        raise ScanError(f"{why}, so --overwrite left {self._store.name} as it was")
 
-    def _remove_copies(self, job: Job) -> None:
-        for work in job.work:
-            if work.copy:
-                with suppress(OSError):
-                    self._store.remove(work.copy.removeprefix(f"{self._store.place}/"))
+    def _publish(
+        self, builder: Builder, plan: Plan, inventory: Inventory
+    ) -> tuple[Manifest, list[str]]:
+        store, published = self._store, self._published
+        answered = {number for shard in builder.shards for number in shard.answered_requests}
+        unanswered = [r for r in self._order.requests.all if r.number not in answered]
+        following = NextState(store, self._options, published, inventory)
+        state = following.make(builder.shards, unanswered)
 
-    def _mark_unfinished(self) -> None:
-        if not self._is_changing:
-            self._is_changing = True
-            self._history.mark(finished=False)
-            Manifest(options=self._options.to_json(), inputs=self._history.to_json()).write(
-                self._store
-            )
-            self._contents.reopen()
-
-    def _finish(self, committer: Committer, passed_over: Counter[str]) -> Summary:
-        store, contents, options, files = (
-            self._store,
-            self._contents,
+        # Each scan lists the unanswered requests again, but they were met once.
+        met_before = sum(part.rows for part in plan.base.state.extra.get("problems", []))
+        builder.counts["problem:bad_request"] += max(len(unanswered) - met_before, 0)
+        of_scan = Counter({f"passed_over:{label}": n for label, n in plan.passed_over.items()})
+        of_scan["problem:bad_request"] = len(unanswered)
+        of_scan["files_gone"] = self._ledger.files[Outcome.GONE]
+        plan.history.mark_finished()
+        manifest = describe(
+            state,
             self._options,
-            self._ledger.files,
+            of_scan,
+            finished=True,
+            run=following.run,
+            inputs=plan.history.to_json(),
         )
-        counts = committer.counts
-        if self._is_changing:
-            contents.upgrade()
-            contents.merge_small(self._context.shard_size)
-            unanswered = completion.close_tables(store, contents, options, self._requests)
-            # Each run lists them again, but they were met once.
-            counts["problem:bad_request"] += max(unanswered - self._unanswered_before, 0)
-            completion.join_tables(store, contents, options)
-        self._history.mark(finished=True)
-        unfinished = completion.why_unfinished(
-            store, contents, self._ledger, self._history, committer.failures
-        )
-        manifest = completion.describe(
-            store,
-            contents,
-            options,
-            finished=not unfinished,
-            inputs=self._history.to_json(),
-            passed_over=passed_over,
-            files_gone=files[State.GONE],
-        )
-        if self._is_changing or manifest != self._earlier:
-            manifest.write(store)
-        self._is_done = not committer.failures
-        left_out = completion.with_prefix(counts, "left_out:")
-        self._notes += null_notes("--where", completion.with_prefix(counts, "null:"))
-        hints = list(completion.with_prefix(counts, "hint:"))[:_MOST_HINTS]
+
+        notes = following.notes
+        for path in inventory.altered:
+            if not path.startswith(layout.WORK):
+                self._confirm()
+                name = set_aside(store, path)
+                notes.append(f"{path} was altered since the last scan, and is kept as {name}.")
+        strays = published_parts(store) - {part.path for part in state.all_parts()}
+        self._has_committed = True
+        if manifest != published or strays:
+            manifest = publish(store, manifest, self._confirm)
+        self._confirm()
+        staging.clear(store)
+        return manifest, notes
+
+    def _summary(
+        self, manifest: Manifest, builder: Builder, plan: Plan, notes: list[str]
+    ) -> Summary:
+        counts, files = builder.counts, self._ledger.files
+        left_out = with_prefix(counts, "left_out:")
+        notes = [*plan.notes, *notes, *null_notes("--where", with_prefix(counts, "null:"))]
         if "player" in left_out and not manifest.counts["games"]:
-            self._notes += [
-                no_such_player(p, committer.near_players) for p in self._filters.players
-            ]
+            players = self._order.filters.players
+            notes += [no_such_player(player, builder.near_players) for player in players]
+        hints = list(with_prefix(counts, "hint:"))[:_MOST_HINTS]
+        is_same = _table_files(manifest) == _table_files(self._published)
+        for source in self._ledger.emptied_sources():
+            builder.failures.add_emptied(source)
         return Summary(
             manifest,
-            new_files=files[State.NEW],
-            changed_files=files[State.CHANGED] + files[State.RESUMED] + files[State.EMPTIED],
-            unchanged_files=files[State.UNCHANGED] + files[State.TOUCHED],
-            pruned_files=files[State.PRUNED],
-            gone_files=files[State.GONE],
+            has_new_tables=bool(plan.base.damaged) or not is_same,
+            new_files=files[Outcome.NEW],
+            changed_files=files[Outcome.CHANGED] + files[Outcome.EMPTIED],
+            unchanged_files=files[Outcome.UNCHANGED] + files[Outcome.TOUCHED],
+            pruned_files=files[Outcome.PRUNED],
+            gone_files=files[Outcome.GONE],
             games_read=counts["games"],
-            games_rebuilt=self._games_rebuilt,
+            games_rebuilt=builder.games_rebuilt,
             left_out=left_out,
-            new_problems=completion.with_prefix(counts, "problem:"),
-            notes=self._notes + hints,
+            new_problems=with_prefix(counts, "problem:"),
+            notes=notes + hints,
             hints=hints,
-            failure=f"the report stays unfinished: {unfinished}"
-            if unfinished
-            else completion.unread(committer.failures),
+            failure=builder.failures.message(),
         )

@@ -7,155 +7,34 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sgfscan.formats.boards import Block, field_hints, single_boards
+from sgfscan.formats.boards import Block, single_boards
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import Item, Portion, cut_file, portions
 from sgfscan.games.kept import Entry
-from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, Skipped
 from sgfscan.games.text import announce_compiling
-from sgfscan.kernels.batch import make_batch
-from sgfscan.questions.filters import Filters, nearest_names
 from sgfscan.reports import layout
-from sgfscan.reports.parts import StagedParts, read_part
-from sgfscan.reports.shards import FileEntry, Receipt, ShardRecord, receipt_path
+from sgfscan.reports.file_lists import FileEntry, stage_file_list
+from sgfscan.reports.parts import StagedParts
 from sgfscan.reports.store import Store
-from sgfscan.scanning import ledger
-from sgfscan.scanning.jobs import LEAST_SIZE, RecordKey, Task, Work
+from sgfscan.scanning import stamps
+from sgfscan.scanning.jobs import LEAST_SIZE
+from sgfscan.scanning.rewriting import staying_files, staying_rows
+from sgfscan.scanning.shard_writer import ShardWriter
+from sgfscan.scanning.staging import Receipt, receipt_path
+from sgfscan.scanning.tasks import RecordKey, Rewrite, Task, Work
 from sgfscan.sources import names
 from sgfscan.sources.files import File
-from sgfscan.sources.names import enclosing_sources
 from sgfscan.sources.unpacker import PassedOver
-from sgfscan.tables.analysis import Analysis, RequestsByGame, analyse
 from sgfscan.tables.batches import (
-    BATCH_STEPS,
     in_batches,
-    in_pieces_that_fit,
     read_entry,
     split_rows,
 )
 from sgfscan.tables.request import Request
-
-# Checking every stone makes about a hundred rows of each step.
-_BATCH_STEPS_FOR_EVERY_STONE = 1_500
-_BOARD_FORMATS = ("csv", "json", "npz", "parquet")
-
-
-@dataclass(slots=True)
-class Tally:
-    counts: dict[str, int] = field(default_factory=dict)
-    # The requests that reached a game.
-    requests: list[int] = field(default_factory=list)
-
-    def add(self, name: str, count: int = 1) -> None:
-        if count:
-            self.counts[name] = self.counts.get(name, 0) + count
-
-
-class ShardWriter:
-    def __init__(
-        self,
-        store: Store,
-        options: Options,
-        filters: Filters | None,
-        requests: RequestsByGame,
-        sources: Iterable[str],
-    ) -> None:
-        self.tallies = {source: Tally() for source in sources}
-        self.batch_steps = _BATCH_STEPS_FOR_EVERY_STONE if options.every_stone else BATCH_STEPS
-        self._options, self._filters, self._requests = options, filters, requests
-        self._parts = StagedParts(store, options.format)
-        self._other_players: set[str] = set()
-
-    def __enter__(self) -> ShardWriter:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._parts.__exit__(*error)  # type: ignore[arg-type]
-
-    def add(self, rows: pa.Table) -> None:
-        if self._filters:
-            rows = pa.concat_tables(in_pieces_that_fit(rows, self._sifted))
-        for analysis in in_pieces_that_fit(rows, self._analysed):
-            for name, table in analysis.tables.items():
-                self._parts.add(name, table)
-            self._parts.add(layout.KEPT, analysis.replayed.batch.entries)
-            self._count(analysis)
-
-    def receipt(self, files: list[FileEntry], size: int) -> Receipt:
-        near: list[str] = []
-        if self._filters and "games" not in self._parts.written:
-            wanted = self._filters.players
-            near = [
-                name for player in wanted for name in nearest_names(player, self._other_players)
-            ]
-        return Receipt(self._parts.paths, self._parts.written, files, size, near_players=near)
-
-    def _analysed(self, rows: pa.Table) -> Analysis:
-        options = self._options
-        return analyse(make_batch(rows, options.at, options.variations), options, self._requests)
-
-    def _sifted(self, rows: pa.Table) -> pa.Table:
-        """Without the games that the filters leave out, which may use any column of `games`."""
-        assert self._filters is not None
-        variations = self._options.variations
-        batch = make_batch(rows, self._options.at, variations)
-        games = analyse(batch, Options(tables=("games",), variations=variations)).tables["games"]
-        sources, reasons = games["source"].to_pylist(), self._filters.sift(games)
-        for source, reason in zip(sources, reasons, strict=True):
-            if reason:
-                self._tally_of(source).add(f"left_out:{reason}")
-        if "where" in reasons:
-            causes = self._filters.null_causes(games)
-            for source, reason, cause in zip(sources, reasons, causes, strict=True):
-                if reason == "where" and cause is not None:
-                    self._tally_of(source).add(f"null:{cause}")
-        if "player" in reasons:
-            for side in ("black_player", "white_player"):
-                self._other_players.update(games[side].drop_null().to_pylist())
-        stays = np.ones(rows.num_rows, bool)
-        stays[rows["game_type"].is_valid().to_numpy()] = [reason is None for reason in reasons]
-        return rows.filter(stays)
-
-    def _count(self, analysis: Analysis) -> None:
-        kept = analysis.replayed.batch.kept
-        sources = pc.run_end_encode(kept["source"].combine_chunks())
-        starts = np.append(0, sources.run_ends.to_numpy())[:-1]
-        tallies = list(map(self._tally_of, sources.values.to_pylist()))
-        for name, counts in analysis.counts.items():
-            if counts.any():
-                for tally, count in zip(
-                    tallies, np.add.reduceat(counts, starts).tolist(), strict=True
-                ):
-                    tally.add(name, count)
-        for tally, start, format in zip(
-            tallies, starts, kept["format"].take(starts).to_pylist(), strict=True
-        ):
-            if format in _BOARD_FORMATS:
-                for hint in field_hints(kept["properties"][start].as_py(), self._options.dialect):
-                    tally.add(f"hint:{hint}")
-        problems = analysis.tables["problems"]
-        for source, code in zip(
-            problems["source"].to_pylist(), problems["code"].to_pylist(), strict=True
-        ):
-            self._tally_of(source).add(f"problem:{code}")
-        if self._requests:
-            for key in zip(kept["source"].to_pylist(), kept["game"].to_pylist(), strict=True):
-                self._tally_of(key[0]).requests += [r.number for r in self._requests.get(key, ())]
-
-    def _tally_of(self, source: str) -> Tally:
-        if len(self.tallies) == 1:
-            return next(iter(self.tallies.values()))
-        return self.tallies.get(source) or next(
-            self.tallies[name] for name in enclosing_sources(source) if name in self.tallies
-        )
-
 
 _BURST_SIZE = 200_000
 # Counts that come from reading, which the kept games cannot give again.
@@ -170,7 +49,7 @@ def stage_shards(task: Task) -> Iterator[str | None]:
         yield from reader.large_file(job.work[0])
         return
     if reader.is_wanted(0):
-        reader.submit(0, reader.rebuild(job.rebuilds) if job.rebuilds else reader.small_files())
+        reader.submit(0, reader.rewrite(job.rewrite) if job.rewrite else reader.small_files())
     yield None
 
 
@@ -195,13 +74,17 @@ class _Stretches:
 
 
 class _Reader:
+    """Owns one task: which of its job's shards it is to make, and the faults that it meets."""
+
     def __init__(self, task: Task) -> None:
         self._task, self._options = task, task.context.options
         self._store = Store(task.context.report_place)
         self._requests: dict[tuple[str, int], list[Request]] = defaultdict(list)
         for request in task.requests:
             self._requests[request.source, request.game].append(request)
+        # By source, in the shard that is being made.
         self._faults: dict[str, str] = {}
+        self._damage: dict[str, str] = {}
 
     def is_wanted(self, shard: int) -> bool:
         task = self._task
@@ -210,7 +93,9 @@ class _Reader:
         return self._store.size(receipt_path(task.job.key, shard)) is None
 
     def submit(self, shard: int, receipt: Receipt) -> None:
-        receipt.shard, receipt.faults, self._faults = shard, self._faults, {}
+        receipt.faults, receipt.damage = self._faults, self._damage
+        self._faults, self._damage = {}, {}
+        receipt.parts[layout.FILES] = stage_file_list(self._store, receipt.files)
         receipt.write(self._store, receipt_path(self._task.job.key, shard))
 
     def small_files(self) -> Receipt:
@@ -220,14 +105,10 @@ class _Reader:
             if (work.file.source, None) in self._task.deadly:
                 return [_deadly((work.file.source, None))]
             self._leave_trail((work.file.source, None))
-            content = ledger.small_content(work.file)
+            content = stamps.small_content(work.file)
             if content is not None:
-                digests[work.file.source] = ledger.digest_of(content)
-            found = cut_file(_readable(work), self._options, content, in_blocks=True)
-            if not work.has_rows:
-                return found
-            held = list(found)
-            return [] if any(self._note_fault(work, item) for item in held) else held
+                digests[work.file.source] = stamps.digest_of(content)
+            return cut_file(_readable(work), self._options, content, in_blocks=True)
 
         with self._writer(job.sources) as writer:
             cut = ((work, item) for work in job.work for item in items(work))
@@ -235,7 +116,6 @@ class _Reader:
         files = [
             self._entry(work.file, writer, None, digests.get(work.file.source, ""))
             for work in job.work
-            if not (work.has_rows and work.file.source in self._faults)
         ]
         return writer.receipt(files, job.size)
 
@@ -262,25 +142,34 @@ class _Reader:
                     break
         yield (fault.cause or fault.problem.message) if fault else None
 
-    def rebuild(self, record: ShardRecord) -> Receipt:
-        path = record.paths(self._options.format).get(layout.KEPT)
-        with self._writer(self._task.job.sources, sift=False) as writer:
-            for rows in read_part(self._store, path, layout.KEPT) if path else ():
-                for batch in split_rows(rows, writer.batch_steps):
-                    writer.add(batch)
-        files = []
-        for file in record.files:
+    def rewrite(self, rewrite: Rewrite) -> Receipt:
+        files, size = staying_files(rewrite.old_shards), self._task.job.size
+        if not rewrite.from_kept_games:
+            with StagedParts(self._store, self._options.format) as parts:
+                for old in rewrite.old_shards:
+                    for table in old.shard.parts.keys() - {layout.FILES}:
+                        for rows in staying_rows(self._store, old, table):
+                            parts.add(table, rows)
+            return Receipt(parts.written, files, size)
+
+        with self._writer([file.source for file in files], sift=False) as writer:
+            for old in rewrite.old_shards:
+                for rows in staying_rows(self._store, old, layout.KEPT):
+                    for batch in split_rows(rows, writer.batch_steps):
+                        writer.add(batch)
+        recounted = []
+        for file in files:
             tally = writer.tallies[file.source]
             read = {name: n for name, n in file.counts.items() if name.startswith(_FROM_READING)}
-            files.append(file._replace(counts=read | tally.counts, requests=tally.requests))
-        return writer.receipt(files, record.size)
+            recounted.append(file._replace(counts=read | tally.counts, requests=tally.requests))
+        return writer.receipt(recounted, size)
 
     def _stretch(self, work: Work, stretches: _Stretches, shard: int) -> Receipt:
         with self._writer([work.file.source]) as writer:
             cut = ((work, item) for portion in stretches.take() for item in portion.items())
             self._write(self._entries(cut, writer), writer)
         if stretches.are_done:
-            entry = self._entry(work.file, writer, None, ledger.digest_if_unchanged(work.file))
+            entry = self._entry(work.file, writer, None, stamps.digest_if_unchanged(work.file))
         else:
             entry = self._entry(work.file, writer, shard + 1, "")
         receipt = writer.receipt([entry], stretches.size)
@@ -328,13 +217,10 @@ class _Reader:
                 self._note_fault(work, item)
                 yield item
 
-    def _note_fault(self, work: Work, item: Item) -> bool:
-        if isinstance(item, Skipped) and (
-            item.retry or (work.has_better_rows and _is_damage(item))
-        ):
-            self._faults[work.file.source] = item.cause or item.problem.message
-            return True
-        return False
+    def _note_fault(self, work: Work, skipped: Skipped) -> None:
+        if skipped.retry or _is_damage(skipped):
+            causes = self._faults if skipped.retry else self._damage
+            causes[work.file.source] = skipped.cause or skipped.problem.message
 
     def _read(self, piece: Piece) -> Entry | pa.Table:
         key = piece.source, piece.game
@@ -358,7 +244,7 @@ class _Reader:
             tally.requests,
             file.path,
             "" if failed else digest,
-            ledger.libraries() if "problem:unreadable" in tally.counts else "",
+            stamps.libraries() if "problem:unreadable" in tally.counts else "",
         )
 
     def _leave_trail(self, key: RecordKey) -> None:

@@ -51,7 +51,7 @@ def exists(url: str) -> bool:
 def size_and_stamp(url: str) -> tuple[int, str] | None:
     """None unless there is a file at `url`."""
     info = _info(url)
-    return _size_and_stamp(info) if info and info["type"] != "directory" else None
+    return facts_in(info) if info and info["type"] != "directory" else None
 
 
 def glob(folder_url: str, pattern: str) -> list[str]:
@@ -68,7 +68,7 @@ def walk(url: str) -> Iterator[tuple[str, tuple[int, str]]]:
         for _, _, files in fs.walk(path, detail=True, on_error="raise"):
             for info in files.values():
                 if not info["name"].endswith("/"):
-                    yield info["name"].removeprefix(path).lstrip("/"), _size_and_stamp(info)
+                    yield info["name"].removeprefix(path).lstrip("/"), facts_in(info)
 
 
 def download(url: str, block_bytes: int = _BLOCK_BYTES) -> Generator[bytes, None, None]:
@@ -107,8 +107,8 @@ def _info(url: str) -> dict[str, Any] | None:
             return None
 
 
-def _size_and_stamp(info: dict[str, Any]) -> tuple[int, str]:
-    """The stamp is empty if the server tells no version, so the file always counts as changed."""
+def facts_in(info: dict[str, Any]) -> tuple[int, str]:
+    """The size and stamp in fsspec's `info`. The stamp is empty if the server tells no version."""
     version = next((info[field] for field in _VERSION_FIELDS if info.get(field)), None)
     return info.get("size") or 0, f"{info.get('size')}:{version}" if version else ""
 

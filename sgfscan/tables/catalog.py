@@ -5,6 +5,7 @@ from __future__ import annotations
 from sgfscan.tables.annotations import ANNOTATIONS
 from sgfscan.tables.ataris import ATARIS
 from sgfscan.tables.boards import BOARDS
+from sgfscan.tables.changes import CHANGES, CHANGES_SCHEMA
 from sgfscan.tables.events import EVENTS
 from sgfscan.tables.games import GAMES
 from sgfscan.tables.groups import GROUPS
@@ -21,4 +22,4 @@ TABLES = {
         PROBLEMS,
     )
 }  # fmt: skip
-SCHEMAS = {name: table.schema for name, table in TABLES.items()}
+SCHEMAS = {name: table.schema for name, table in TABLES.items()} | {CHANGES: CHANGES_SCHEMA}

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sgfscan.errors import InputError
 from sgfscan.games.options import ALL_ANNOTATIONS, Options
-from sgfscan.tables.catalog import TABLES
+from sgfscan.tables.catalog import SCHEMAS, TABLES
 from sgfscan.tables.columns import (
     Written,
 )
@@ -51,8 +51,8 @@ def _checked(named: str | Iterable[str]) -> set[str]:
     text = named if isinstance(named, str) else ",".join(named)
     names = text.replace(",", " ").lower().split()
     for name in names:
-        if name not in TABLES:
+        if name not in SCHEMAS:
             raise InputError(
-                f"--tables: there is no table {name!r}; choose from {', '.join(TABLES)}"
+                f"--tables: there is no table {name!r}; choose from {', '.join(SCHEMAS)}"
             )
     return set(names)

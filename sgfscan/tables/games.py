@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,6 +36,18 @@ def handicap_stones(handicap: pa.ChunkedArray) -> pa.Array:
     )
 
 
+def _game_ids(kept: pa.Table) -> pa.Array:
+    """Of the main line and the game info as written, so that no option of a scan changes it."""
+    names = "height", "width", "steps", "main_line_steps", "properties"
+    ids = []
+    for height, width, steps, length, info in zip(
+        *(kept[n].to_pylist() for n in names), strict=True
+    ):
+        content = b"%d %d %d %s%s" % (height, width, length, steps[: 2 * length], info.encode())
+        ids.append(hashlib.blake2b(content, digest_size=16).hexdigest())
+    return pa.array(ids, TEXT)
+
+
 def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
     kept, games = replayed.batch.kept, replayed.batch.games
     return {
@@ -50,6 +63,7 @@ def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
             games["height"],
             games["width"],
         ),
+        "game_id": _game_ids(kept),
         "status": pa.array([status(found) if found else "ok" for found in replayed.problems], TEXT),
     }
 
@@ -76,7 +90,7 @@ GAMES = Table(
         (INT, "winner?"),
         (TEXT, "encoding? status signature properties format? board_id?"),
         (INT, "handicap_stones irregular_moves?"),
-        (TEXT, "dyer_signature?"),
+        (TEXT, "dyer_signature? game_id?"),
     ),
     Written.ALWAYS,
     {"go": _build_go_games, "inarow": _build_games},

@@ -19,6 +19,7 @@ from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.filters import Filters
 from sgfscan.questions.kept_games import chosen_parts
 from sgfscan.reports.report import Report
+from sgfscan.reports.store import Facts
 from sgfscan.tables.dyer import dyer_signatures
 
 COLUMNS = ("source", "game", "height", "width", "steps", "main_line_steps", "winner")
@@ -40,15 +41,15 @@ class Part(NamedTuple):
     path: str
     packed: Array
     game_count: int
-    # The file's size and time. A report that is made anew uses the same names for other games.
-    stamp: tuple[int | None, int]
+    # A report that is deleted and made anew uses the same names for other games.
+    stamp: Facts | None
 
     def chosen(self) -> Array:
         return np.flatnonzero(np.unpackbits(self.packed))
 
     def read(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
         games = self.report.read_kept(self.path, columns)
-        if _stamp(self.report, self.path) != self.stamp:
+        if self.report.store.facts(self.path) != self.stamp:
             raise self.report.interrupted()
         return games.select(columns).take(rows)
 
@@ -149,12 +150,7 @@ def _part(report: Report, path: str, rows: Array) -> list[Part]:
         return []
     chosen = np.zeros(rows[-1] + 1, bool)
     chosen[rows] = True
-    return [Part(report, path, np.packbits(chosen), len(rows), _stamp(report, path))]
-
-
-def _stamp(report: Report, path: str) -> tuple[int | None, int]:
-    size = report.store.size(path)
-    return size, 0 if size is None else report.store.modified(path)
+    return [Part(report, path, np.packbits(chosen), len(rows), report.store.facts(path))]
 
 
 def _places(games: pa.Table) -> Array:

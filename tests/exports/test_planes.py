@@ -12,8 +12,7 @@ import pytest
 import sgfscan
 from sgfscan.go import plain
 from sgfscan.training import batches as batching
-from sgfscan.training import examples as games
-from sgfscan.training import plane_files
+from sgfscan.training import games, plane_files
 from tests.support import plain_go
 from tests.support.scans import board, letters, run, scan, setup_sgf, simple_game, write
 from tests.support.shared import DATA, ROOT

@@ -21,7 +21,7 @@ print(answer(7))
 """
 KERNEL = """
 from sgfscan.go.factor import FACTOR
-from sgfscan.go.compiler import kernel
+from sgfscan.kernels.compiler import kernel
 
 @kernel
 def answer(number):

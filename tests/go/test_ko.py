@@ -1,5 +1,6 @@
 """A ko that was just taken cannot be taken back at once, so no advice offers that move."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from sgfmill import sgf
 
 import sgfscan
 from sgfscan.games.points import point_label
-from tests.support.releases import FORMAT_2, run_release
+from tests.support.releases import unpack_release
 from tests.support.scans import all_rows, manifest, rows, run, scan, scan_text, write
 from tests.support.shared import shared_file
 
@@ -45,9 +46,9 @@ def test_a_position_knows_its_ko_point_for_one_move():
 
 
 def old_report(format):
-    write("in/a.sgf", KO_ONLY)
-    run_release(FORMAT_2, f"sgfscan.scan('in', 'out', format={format!r}, jobs=1)")
-    shutil.rmtree("in")
+    unpack_release(2)
+    os.rename(f"ko-{format}", "out")
+    shutil.rmtree("ko")
 
 
 @pytest.mark.parametrize("made_by", ["today", "parquet", "csv"])
@@ -80,10 +81,10 @@ def test_a_hit_that_brings_its_own_escapes_is_not_believed():
 def test_a_format_2_report_is_upgraded_without_its_inputs(format):
     old_report(format)
     assert rows(sgfscan.read_table("out", "games"), "handicap_stones") == [0]
-    assert sgfscan.read_position("in/a.sgf", move=1, report="out").ko_point == RETAKE
+    assert sgfscan.read_position("ko/a.sgf", move=1, report="out").ko_point == RETAKE
     assert run("scan", "in", "-o", "out", "--format", format).exit_code == 0
     scan_text(KO_ONLY, "in/a.sgf", out="fresh", format=format)
-    assert (manifest("out")["format_version"], all_rows("out")) == (3, all_rows("fresh"))
+    assert (manifest("out")["format_version"], all_rows("out")) == (4, all_rows("fresh"))
 
 
 def test_gnu_go_calls_every_answer_on_real_games_legal(gnugo):

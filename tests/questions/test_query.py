@@ -80,7 +80,9 @@ def test_filters_have_one_spelling_and_load_nothing_heavy():
     assert Filters(size="19,9", years="2019-2010", rank="5 kyu").to_json() == (
         Filters(size=["9x9", 19], years=["2010-2019"], rank="5k").to_json()
     )
-    program = "import sys, sgfscan.reports.filters; print({'duckdb', 'pyarrow'} & set(sys.modules))"
+    program = (
+        "import sys, sgfscan.questions.filters; print({'duckdb', 'pyarrow'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 

@@ -84,7 +84,7 @@ def test_a_damaged_part_is_rebuilt_while_its_input_is_unmounted(damage, format, 
 def test_a_cut_part_is_named_by_those_who_read_it():
     scan("in", out="out", **LIGHT)
     DAMAGE["cut"](min(Path("out/ataris").iterdir()))
-    with pytest.raises(ReportError, match=r"ataris has .* bytes.*same scan again"):
+    with pytest.raises(ReportError, match=r"ataris/part.* was altered.*same scan again"):
         read_table("out", "ataris")
 
 

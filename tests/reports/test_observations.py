@@ -8,7 +8,7 @@ import pytest
 
 import sgfscan
 from sgfscan import InputError, ReportError, ScanError
-from tests.support.releases import FORMAT_2, run_release
+from tests.support.releases import unpack_release
 from tests.support.scans import all_rows, codes, letters, rows, run, scan, scan_text, write
 
 KO = "AB[ba][ab][bc]AW[ca][bb][db][cc]"
@@ -165,24 +165,19 @@ def test_annotations_change_no_other_row_and_are_rebuilt_from_the_report():
 
 
 def test_a_format_2_report_gains_the_columns_from_its_kept_games_alone():
-    write("in/a.sgf", f"(;SZ[5]{KO};B[cb];W[bb])" + game(POINTS[:80]) + game(POINTS[:90]))
-    formats = "parquet", "csv"
-    run_release(
-        FORMAT_2, f"for f in {formats}: sgfscan.scan('in', f, format=f, tables='positions')"
-    )
-    scan("in", out="fresh", tables="positions")
-    shutil.rmtree("in")
-    for format in formats:
-        assert "did not store irregular" in sgfscan.find(format, irregular=True).attrs["notes"][0]
+    unpack_release(2)
+    scan("long", out="fresh", tables="positions")
+    shutil.rmtree("long")
+    for format in ("parquet", "csv"):
+        out = f"long-{format}"
+        assert "did not store irregular" in sgfscan.find(out, irregular=True).attrs["notes"][0]
         for flag in ("skip_irregular", "skip_near_duplicates"):
             with pytest.raises(ReportError, match="3 games came from an earlier sgfscan"):
-                sgfscan.query(format, "FROM games", **{flag: True})
-        assert (
-            "are in 1 game"
-            in run("scan", "in", "-o", format, "--format", format, "--tables", "positions").stderr
-        )
-        assert all_rows(format) == all_rows("fresh")
-        assert len(sgfscan.query(format, "FROM games", skip_near_duplicates=True)) == 2
+                sgfscan.query(out, "FROM games", **{flag: True})
+        said = run("scan", "long", "-o", out, "--format", format, "--tables", "positions").stderr
+        assert "are in 1 game" in said
+        assert all_rows(out) == all_rows("fresh")
+        assert len(sgfscan.query(out, "FROM games", skip_near_duplicates=True)) == 2
 
 
 @pytest.mark.parametrize(

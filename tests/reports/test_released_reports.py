@@ -30,6 +30,9 @@ def test_opens_whole(version):
     for name, table in written.items():
         frame, stored = sgfscan.read_table(parquet, name), pd.read_parquet(parquet / name)
         assert len(frame) == table["rows"] > 0
+        if (version, name) == (2, "ataris"):
+            # These are corrected as they are read; see test_ko.py.
+            stored = stored.drop(columns=["escape_cells", "trapped"])
         assert rows(frame[list(stored)]) == rows(stored)
         pd.testing.assert_frame_equal(sgfscan.read_table(csv, name), frame)
     for out in (parquet, csv):

@@ -12,19 +12,52 @@ from tests.support.scans import all_rows, codes, rows, run, scan, scan_text, sim
 GAMES = {f"{n}.sgf": simple_game(n, 60).encode() for n in range(40)}
 
 
-@pytest.mark.parametrize("prune", [False, True])
-@pytest.mark.parametrize("now", ["", "Notes to myself\n"])
 @pytest.mark.parametrize(
-    ("name", "record"), [("a.txt", simple_game(1)), ("a.csv", 'goBoard\n"[[0,1],[2,0]]"\n')]
+    ("name", "record", "now"),
+    [
+        ("a.txt", simple_game(1), ""),
+        ("a.csv", 'goBoard\n"[[0,1],[2,0]]"\n', "Notes to myself\n"),
+        ("a.sgf", simple_game(1), "<html><body>502 Bad Gateway</body></html>"),
+        ("a.sgf", simple_game(1), "(;SZ[0])"),
+        ("a.tar", archive("tar", {"a.sgf": GAMES["1.sgf"]}), bytes(10240)),
+    ],
+    ids=range(5),
 )
-def test_a_file_that_stops_being_a_record_loses_its_rows(name, record, now, prune):
+def test_a_file_that_has_no_game_any_more_keeps_its_rows_until_prune(name, record, now):
     write("in/b.sgf", simple_game(2))
     write(f"in/{name}", record)
     assert len(scan("in", out="out")["games"]) == 2
+    before = all_rows("out")
     write(f"in/{name}", now)
-    scan("in", out="out", prune=prune)
+    for _ in range(2):
+        result = run("scan", "in", "-o", "out")
+        assert (result.exit_code, f"in/{name} had games before" in result.stderr) == (1, True)
+        assert all_rows("out") == before
+    scan("in", out="out", prune=True)
     scan("in", out="fresh")
-    assert all_rows("out") == all_rows("fresh")
+    assert all_rows("out", sort=True) == all_rows("fresh", sort=True)
+
+
+@pytest.mark.parametrize("flag", ["--prune", "--overwrite"])
+@pytest.mark.parametrize("inputs", [["disk"], ["disk", "other"]], ids=str)
+def test_an_unmounted_disk_does_not_empty_the_report(flag, inputs):
+    write("disk/a.sgf", simple_game(1))
+    write("other/b.sgf", simple_game(2))
+    os.mkdir("always-empty")
+    scan([*inputs, "always-empty"], out="out")
+    assert run("scan", *inputs, "always-empty", "-o", "out", flag).exit_code == 0
+    before = all_rows("out")
+    os.remove("disk/a.sgf")
+    result = run("scan", *inputs, "-o", "out", flag)
+    assert (result.exit_code, "disk holds no record now" in result.stderr) == (1, True)
+    assert all_rows("out") == before
+
+
+def test_an_overwrite_that_reads_no_game_leaves_the_report():
+    before = scan_text(simple_game(1), out="out") and all_rows("out")
+    result = run("scan", write("bad.sgf", "<html>"), "-o", "out", "--overwrite")
+    assert (result.exit_code, "left out as it was" in result.stderr) == (1, True)
+    assert (all_rows("out"), os.listdir("out/_sgfscan/staging")) == (before, [])
 
 
 def test_a_file_that_only_its_naming_made_a_record_keeps_its_rows():

@@ -11,17 +11,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 
 import sgfscan
-from sgfscan.reports.store import Store
 from sgfscan.scanning import jobs
 from sgfscan.tables import batches
 from tests.support.archives import archive
 from tests.support.scans import (
     all_rows,
     command,
+    failing_from,
     finished_shards,
     manifest,
     rows,
@@ -107,6 +108,7 @@ def test_sigkill_at_twenty_random_moments(undisturbed, start):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_workers_and_an_unfinished_report(stop, undisturbed, start):
     process = start(*SCAN)
+    wait_until(lambda: manifest("out")["shards"])
     workers = workers_of(process)
     (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
     said = process.communicate(timeout=30)[1]
@@ -128,10 +130,18 @@ def test_a_signal_leaves_no_workers_and_an_unfinished_report(stop, undisturbed, 
     assert all_rows("out") == undisturbed
 
 
-def test_a_stopped_overwrite_does_not_advise_overwriting_again(undisturbed, start):
-    process = start(*SCAN, "--overwrite")
-    process.terminate()
-    assert "run the command again without --overwrite" in process.communicate(timeout=30)[1]
+@pytest.mark.parametrize("flag", ["--overwrite", "--prune"])
+def test_a_finished_report_answers_during_a_rerun_and_after_its_kill(flag, undisturbed, start):
+    scan(write("first.sgf", simple_game(1)), out="out")
+    before = all_rows("out")
+    process = start(*SCAN, flag)
+    process.send_signal(signal.SIGSTOP)
+    assert (all_rows("out"), len(pd.read_parquet("out/games"))) == (before, 1)
+    process.kill()
+    process.wait()
+    assert (all_rows("out"), manifest("out")["finished"]) == (before, True)
+    assert run(*SCAN[:-1], 1, flag).exit_code == 0
+    assert all_rows("out")["games"][-600:] == undisturbed["games"]
 
 
 def test_a_stopped_scan_goes_on_within_each_archive(monkeypatch):
@@ -205,7 +215,7 @@ def test_a_write_that_the_system_refuses(format, undisturbed):
 
 
 @pytest.mark.parametrize("options", [{}, {"format": "csv"}, {"overwrite": True}], ids=str)
-def test_a_full_disk_at_every_step_of_an_update(options, monkeypatch):
+def test_a_full_disk_at_every_step_of_an_update(options):
     options = options | {"tables": "ataris", "jobs": 1, "prune": True}
     for number in range(3):
         write(f"in/{number}.sgf", simple_game(number))
@@ -217,28 +227,19 @@ def test_a_full_disk_at_every_step_of_an_update(options, monkeypatch):
     scan("in", out="fresh", **options)
     whole_reports = all_rows("before", sort=True), all_rows("fresh", sort=True)
 
-    def failing(method, steps, failing_step):
-        def call(store, *arguments):
-            if next(steps) >= failing_step:
-                raise OSError(errno.ENOSPC, "No space left on device")
-            return method(store, *arguments)
-
-        return call
-
     for failing_step in itertools.count():
         shutil.rmtree("out", ignore_errors=True)
         shutil.copytree("before", "out")
-        steps = itertools.count()
-        with monkeypatch.context() as patch:
-            for name in ("create", "move", "remove"):
-                patch.setattr(Store, name, failing(getattr(Store, name), steps, failing_step))
-            try:
+        try:
+            with failing_from(failing_step, OSError(errno.ENOSPC, "No space left on device")):
                 scan("in", out="out", **options)
-                break
-            except sgfscan.ScanError as error:
-                assert "No space left on device" in str(error)
-        assert not manifest("out")["finished"] or all_rows("out", sort=True) in whole_reports
-        scan("in", out="out", **options | {"overwrite": False})
+            break
+        except sgfscan.ScanError as error:
+            assert "No space left on device" in str(error)
+        assert all_rows("out", sort=True) in whole_reports
+        parts = list(Path("out/games").glob("*.parquet"))
+        assert not parts or not pd.read_parquet(parts).duplicated(["source", "game"]).any()
+        scan("in", out="out", **options)
         assert all_rows("out", sort=True) == whole_reports[1]
     assert failing_step > 20
 
@@ -249,7 +250,7 @@ def test_another_input_does_not_make_a_stopped_scan_look_whole(undisturbed, star
     process.wait()
     os.rename("in", "away")
     write("day2/a.sgf", simple_game(1))
-    assert "stays unfinished" in run("scan", "day2", "-o", "out").stderr
+    assert "an earlier scan stopped in in," in run("scan", "day2", "-o", "out").stderr
     assert not manifest("out")["finished"]
     os.rename("away", "in")
     assert len(scan("day2", out="out", jobs=1)["games"]) == len(undisturbed["games"]) + 1

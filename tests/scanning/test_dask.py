@@ -6,12 +6,13 @@ from distributed import Client
 
 import sgfscan
 from sgfscan import ScanError
-from sgfscan.workers import pool as executors
+from sgfscan.workers import cluster as dask_cluster
 from tests.support import motifs
 from tests.support.scans import (
     all_rows,
     command,
     finished_shards,
+    manifest,
     rows,
     run,
     scan,
@@ -49,7 +50,7 @@ def test_two_workers_and_one_killed_midway(scheduler, small_shards):
         process = subprocess.Popen(command("scan", "in", "-o", "out", "--scheduler", scheduler))
         wait_until(lambda: finished_shards("out") >= 10 or process.poll() is not None)
         doomed.kill()
-        assert finished_shards("out") < finished_shards("local")
+        assert finished_shards("out") < manifest("local")["shards"]
         assert process.wait(timeout=120) == 0
     assert all_rows("out") == all_rows("local")
 
@@ -76,10 +77,10 @@ def test_an_unfit_worker_is_named(scheduler, sabotage, message):
 
 
 def test_no_scheduler_and_no_workers(scheduler, monkeypatch):
-    monkeypatch.setattr(executors, "WORKER_SECONDS", 0)
+    monkeypatch.setattr(dask_cluster, "WORKER_SECONDS", 0)
     with pytest.raises(ScanError, match="has had no workers"):
         scan(write("a.sgf", simple_game(0)), out="out", scheduler=scheduler)
-    monkeypatch.setattr(executors, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(dask_cluster, "CONNECT_SECONDS", 1)
     with pytest.raises(ScanError, match="cannot reach the Dask scheduler"):
         scan("a.sgf", out="out", scheduler=f"tcp://127.0.0.1:{free_port()}")
 

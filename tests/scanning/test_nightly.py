@@ -13,7 +13,7 @@ import pytest
 
 import sgfscan
 from sgfscan.reports.store import upload_part_size
-from sgfscan.scanning import ledger
+from sgfscan.scanning import ledger, stamps
 from sgfscan.tables import batches
 from tests.support.archives import archive
 from tests.support.scans import (
@@ -108,7 +108,9 @@ def test_excel():
     plain = dict(scan("in", out="out", format="csv"))
     marked = scan("in", out="out", format="csv", excel=True)
     for name, frame in plain.items():
-        assert Path(f"out/{name}.csv").read_bytes().startswith(b"\xef\xbb\xbfsource,")
+        assert (
+            Path(f"out/{name}.csv").read_bytes().startswith(f"\ufeff{frame.columns[0]},".encode())
+        )
         pd.testing.assert_frame_equal(marked[name], frame)
     assert run("scan", "in", "-o", "other", "--excel").exit_code == 2
 
@@ -150,7 +152,8 @@ def test_a_bug_is_shown_when_debugging_and_retried_after_an_upgrade(monkeypatch)
         with pytest.raises(ZeroDivisionError):
             scan("in/a.sgf")
     assert codes(scan("in/a.sgf", out="out")) == ["unreadable"]
-    monkeypatch.setattr(ledger, "libraries", lambda: "newer")
+    for module in (ledger, stamps):
+        monkeypatch.setattr(module, "libraries", lambda: "newer")
     assert codes(scan("in/a.sgf", out="out")) == []
 
 

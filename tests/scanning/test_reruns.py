@@ -6,9 +6,22 @@ from pathlib import Path
 
 import pytest
 
+import sgfscan
 from sgfscan import ScanError
-from sgfscan.scanning import commit
-from tests.support.scans import all_rows, codes, manifest, rows, run, scan, simple_game, write
+from sgfscan.reports.report import Report
+from sgfscan.scanning import build, recipes
+from sgfscan.tables import batches
+from tests.support.scans import (
+    all_rows,
+    codes,
+    failing_from,
+    manifest,
+    rows,
+    run,
+    scan,
+    simple_game,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("small_shards")
 
@@ -87,8 +100,7 @@ def test_day_2_does_not_erase_day_1():
 def test_pruning_everything_leaves_readable_tables():
     scan("day1", out="out")
     shutil.rmtree("day1")
-    os.mkdir("day1")
-    assert len(scan("day1", out="out", prune=True)["groups"]) == 0
+    assert len(scan(write("day2/bad.sgf", ""), out="out", prune=True)["groups"]) == 0
     assert len(os.listdir("out/groups")) == 1
 
 
@@ -111,8 +123,8 @@ def test_other_options_are_refused_by_name():
 @pytest.mark.parametrize("readers_changed", [False, True])
 def test_a_new_release_reads_files_again_only_if_its_readers_changed(readers_changed, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(commit, "__version__", "0.0.1")
-        patch.setattr(commit, "READERS_VERSION", commit.READERS_VERSION - readers_changed)
+        patch.setattr(build, "__version__", "0.0.1")
+        patch.setattr(recipes, "READERS_VERSION", recipes.READERS_VERSION - readers_changed)
         scan("day1", out="out")
     write("day2/a.sgf", simple_game(1))
     scan("day2", out="out")
@@ -121,7 +133,7 @@ def test_a_new_release_reads_files_again_only_if_its_readers_changed(readers_cha
 
 
 @pytest.mark.parametrize(
-    "lost", ["groups/part-00000001-0.parquet", "games/part-00000004-0.parquet", "groups.csv"]
+    "lost", ["groups/part-00000001-1.parquet", "games/part-00000004-1.parquet", "groups.csv"]
 )
 def test_a_lost_file_of_the_report_is_made_again(lost):
     format = lost.split(".")[1]
@@ -162,3 +174,67 @@ def test_a_request_is_answered_when_its_file_arrives():
     write("day1/late.sgf", "(;B[aa])")
     tables = scan("day1", out="out", requests="r.csv")
     assert (codes(tables), rows(tables["stones"], "liberty_count")) == ([], [2])
+
+
+def test_asking_for_stones_later_fills_their_table():
+    scan("day1", out="out")
+    assert "up to date" not in run("scan", "day1", "-o", "out", "--stone", "all").stderr
+    assert_equals_a_fresh_scan("day1", stone="all")
+    assert len(all_rows("out")["stones"]) > 65 * 12
+
+
+def test_a_csv_file_that_the_user_edited_is_kept_under_another_name():
+    scan("day1", out="out", format="csv")
+    ours = Path("out/games.csv").read_text()
+    for name, flags in [("games.edited.csv", []), ("games.edited1.csv", ["--overwrite"])]:
+        write("out/games.csv", ours.replace("\n", f",{name}\n"))
+        said = run("scan", "day1", "-o", "out", "--format", "csv", *flags).stderr
+        assert (f"is kept as {name}" in said, "up to date" in said) == (True, False)
+        assert Path("out", name).read_text() == ours.replace("\n", f",{name}\n")
+        assert Path("out/games.csv").read_text() == ours
+
+
+def test_no_command_answers_from_an_altered_part_and_a_plain_rerun_mends_it():
+    scan("day1", out="out")
+    part = min(Path("out/games").iterdir())
+    times, content = part.stat(), part.read_bytes()
+    part.write_bytes(content.replace(b"day1", b"day2", 1))
+    os.utime(part, ns=(times.st_atime_ns, times.st_mtime_ns))
+    for read in (sgfscan.read_table, lambda out, name: sgfscan.query(out, f"FROM {name}")):
+        with pytest.raises(
+            sgfscan.ReportError, match=r"altered since the scan\. Run the same scan"
+        ):
+            read("out", "games")
+    scan("day1", out="out")
+    assert_equals_a_fresh_scan("day1")
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+@pytest.mark.parametrize(
+    "command", [["query", "out", "SELECT count(*) FROM games"], ["stats", "out"]]
+)
+def test_a_reader_that_a_publication_overtakes_gets_the_new_report(format, command, monkeypatch):
+    scan("day1", out="out", format=format)
+    paths = Report.paths
+
+    def overtaken(report, name):
+        found = paths(report, name)
+        monkeypatch.setattr(Report, "paths", paths)
+        scan("day1/many.sgf", out="out", format=format, overwrite=True)
+        return found
+
+    monkeypatch.setattr(Report, "paths", overtaken)
+    assert run(*command, "--format", "csv").stdout.splitlines()[1].split(",")[0] == "40"
+
+
+def test_a_stopped_scan_is_resumed_though_a_file_came_in_before_the_others():
+    with failing_from(45, OSError("stopped")), pytest.raises(ScanError):
+        scan("day1", out="out", jobs=1)
+    staged = {path.name for path in Path("out/_sgfscan/staging").glob("*-0.json")}
+    write("day1/0.sgf", simple_game(77))
+    with pytest.MonkeyPatch.context() as patch:
+        read, sources = batches.read_piece, set()
+        patch.setattr(batches, "read_piece", lambda p, *a: sources.add(p.source) or read(p, *a))
+        scan("day1", out="out", jobs=1)
+    assert (len(staged) > 2, sources - {"day1/many.sgf"}) == (True, {"day1/0.sgf"})
+    assert_equals_a_fresh_scan("day1")

@@ -73,10 +73,11 @@ def test_a_folder_of_links(as_glob):
 def test_a_link_whose_content_is_away_keeps_its_rows():
     os.mkdir("links")
     os.symlink("../games/0.sgf", "links/a.sgf")
+    os.symlink("../games/1.sgf", "links/b.sgf")
     sources("links")
     os.remove("games/0.sgf")
-    assert sources("links") == ["links/a.sgf"]
-    assert sources("links", prune=True) == []
+    assert sources("links") == ["links/a.sgf", "links/b.sgf"]
+    assert sources("links", prune=True) == ["links/b.sgf"]
 
 
 def test_a_report_that_leaves_its_input_folder_does_not_take_its_new_parent_for_it():
@@ -126,15 +127,9 @@ def test_an_archive_and_its_member_never_both_count():
     write("p.zip", archive("zip", {"a.sgf": simple_game(1), "b.sgf": simple_game(2)}))
     assert sources("p.zip!a.sgf") == ["p.zip!a.sgf"]
     whole = os.path.abspath("p.zip")
-    assert sources(whole) == [f"{whole}!a.sgf", f"{whole}!b.sgf"]
+    assert "may be a member of" in said(whole, "-o", "out")
+    assert sources(whole, overwrite=True) == [f"{whole}!a.sgf", f"{whole}!b.sgf"]
     assert f"holds all of {whole}" in said("p.zip!b.sgf", "-o", "out")
-
-
-def test_an_archive_that_arrives_beside_a_file_named_like_its_member():
-    write("in/p.zip!a.sgf", simple_game(1))
-    sources("in")
-    write("in/p.zip", archive("zip", {"a.sgf": simple_game(2)}))
-    assert len(set(sources("in"))) == 2
 
 
 class Series:

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sgfscan
-from sgfscan.scanning import run as dispatch
+from sgfscan.scanning import dispatch
 from sgfscan.tables.catalog import TABLES
 from tests.support.archives import archive
 from tests.support.scans import (
@@ -44,7 +44,8 @@ def test_summary_and_exit_status():
         "--stone found no stone 1 time; no rows there.",
         "Skipped: 1 unsupported_game.",
         "Passed over as holding no records: 1 file (1 .doc).",
-        "Parquet tables in out: games, positions, groups, stones, ataris, events, problems.",
+        "Parquet tables in out: games, positions, groups, stones, ataris, events, problems, "
+        "changes.",
     ]
     assert manifest("out")["problems"] == {"unsupported_game": 1}
     assert manifest("out")["inputs"] == [
@@ -192,7 +193,7 @@ def test_read_table_says_what_is_wrong():
     with pytest.raises(sgfscan.ReportError, match="not a report"):
         sgfscan.read_table(".", "games")
     next(Path("out/groups").iterdir()).unlink()
-    with pytest.raises(sgfscan.ReportError, match=r"has 0 (parts|bytes), but the scan wrote"):
+    with pytest.raises(sgfscan.ReportError, match=r"groups/part.* is missing"):
         sgfscan.read_table("out", "groups")
     write("out/manifest.json", json.dumps(manifest("out") | {"format_version": 99}))
     with pytest.raises(sgfscan.ReportError, match="format version 99"):

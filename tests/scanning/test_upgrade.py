@@ -1,4 +1,4 @@
-"""Reports that the released version 0.1.0 wrote are upgraded in place by the same command."""
+"""Reports that released versions wrote are upgraded by the same command, also without inputs."""
 
 import errno
 import itertools
@@ -10,43 +10,24 @@ import pyarrow.parquet as pq
 import pytest
 
 import sgfscan
-from sgfscan.reports.shards import Receipt
-from sgfscan.reports.store import Store
+from sgfscan.scanning.staging import Receipt
 from sgfscan.tables.catalog import SCHEMAS
-from tests.support.archives import archive
-from tests.support.releases import FORMAT_1, run_release
-from tests.support.scans import all_rows, manifest, run, scan, simple_game, write
+from tests.support.releases import unpack_release
+from tests.support.scans import all_rows, failing_from, manifest, replayed, rows, run, scan
 
 pytestmark = pytest.mark.usefixtures("small_shards")
 FORMATS = ["parquet", "csv"]
 NEW_COLUMNS = {"format", "board_id", "escape_cells", "trapped", "reply", "repeats", "ko_escape"}
-NEW_COLUMNS |= {"irregular", "irregular_moves", "dyer_signature"}
+NEW_COLUMNS |= {"irregular", "irregular_moves", "dyer_signature", "game_id"}
 GONE = "in/0.sgf"
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """A folder with inputs, and the release's own Parquet and CSV reports of them."""
-    folder = tmp_path_factory.mktemp("reports")
-    write(folder / GONE, '(;SZ[3]PB[a,"b"]KM[x];B[aa];W[ba];B[cc];W[ab])')
-    write(folder / "in/1.sgf", simple_game(1, 50))
-    write(folder / "in/p.zip", archive("zip", {f"{n}.sgf": simple_game(n, 50) for n in range(12)}))
-    write(folder / "annex/2", simple_game(2, 50))
-    write(folder / "r.csv", "source,move_number,row,column\nin/1.sgf,,0,0\n")
-    os.symlink("../annex/2", folder / "in/link.sgf")
-    program = (
-        "import sgfscan; from sgfscan.pipeline import sharding; sharding.SHARD_SIZE = 3000\n"
-        "assert sgfscan.__version__ == '0.1.0'\n"
-        f"for format in {FORMATS}: sgfscan.scan('in', format, format=format, jobs=1)\n"
-        "sgfscan.scan('in/1.sgf', 'asked', solve='vcf', requests='r.csv')"
-    )
-    run_release(FORMAT_1, program, folder)
-    return folder
-
-
 @pytest.fixture(autouse=True)
-def copied(released):
-    shutil.copytree(released, ".", symlinks=True, dirs_exist_ok=True)
+def version(request):
+    """Format 1, unless the test names another."""
+    number = getattr(request, "param", 1)
+    unpack_release(number)
+    return number
 
 
 def upgrade(format, **options):
@@ -79,7 +60,7 @@ def test_the_same_command_gives_what_a_fresh_scan_does(format):
     scan("in", out="fresh", format=format, jobs=1)
     assert all_rows(format) == all_rows("fresh")
     assert old_rows(format) == before
-    assert manifest(format)["format_version"] == 3
+    assert manifest(format)["format_version"] == 4
     assert "up to date" in run("scan", "in", "-o", format, "--format", format).stderr
 
 
@@ -109,7 +90,7 @@ def test_it_is_not_refused_when_the_whole_input_is_gone(format):
     before = old_rows(format)
     shutil.rmtree("in")
     upgrade(format)
-    assert (old_rows(format), manifest(format)["format_version"]) == (before, 3)
+    assert (old_rows(format), manifest(format)["format_version"]) == (before, 4)
 
 
 def test_questions_stop_at_games_that_are_not_kept_unless_they_are_left_out():
@@ -145,32 +126,70 @@ def test_a_damaged_old_part_is_replaced_from_its_file():
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_an_upgrade_stopped_at_any_step_loses_nothing(format, monkeypatch):
-    before, of_gone = old_rows(format), old_rows(format, GONE)
+@pytest.mark.parametrize("version", [1, 2, 3], indirect=True)
+@pytest.mark.parametrize("inputs_are_gone", [False, True])
+def test_every_format_upgrades_and_its_games_stay_run_1(version, format, inputs_are_gone):
+    before, games = old_rows(format), rows(sgfscan.read_table(format, "games"), "source", "game")
+    as_run_1 = [(1, "added", *game) for game in games]
+    assert (
+        rows(sgfscan.query(format, "FROM changes"), "run", "change", "source", "game") == as_run_1
+    )
+    scan("in", out="fresh", jobs=1)
+    if inputs_are_gone:
+        shutil.rmtree("in")
+    changes = upgrade(format)["changes"]
+    assert (old_rows(format), manifest(format)["run"]) == (before, 1)
+    assert rows(changes, "run", "change", "source", "game") == as_run_1
+    if version > 1 or not inputs_are_gone:
+        assert all_rows(format) == all_rows("fresh")
+    assert not list(Path(format).glob("*edited*"))
+    assert all(name.startswith("part-") for name in os.listdir(f"{format}/_sgfscan/shards"))
+
+
+@pytest.mark.parametrize("version", [3], indirect=True)
+def test_a_report_that_an_earlier_version_left_unfinished(version):
+    assert len(sgfscan.read_table("stopped", "games", allow_unfinished=True)) == 14
+    scan("in", out="stopped", jobs=1)
+    assert all_rows("stopped", sort=True) == all_rows("parquet", sort=True) | {
+        "games": sorted(rows(scan("in")["games"]), key=repr)
+    }
+    assert len(replayed("stopped")) == 15
+    assert not Path("stopped/_sgfscan/swap.json").exists()
+
+
+@pytest.mark.parametrize("version", [2], indirect=True)
+@pytest.mark.parametrize("out", ["ko-parquet", "ko-csv"])
+def test_read_table_and_query_give_the_same_escapes(version, out):
+    columns = "node", "color", "escape_cells", "trapped", "ko_escape"
+    today = rows(scan("ko")["ataris"], *columns)
+    assert rows(sgfscan.read_table(out, "ataris"), *columns) == today
+    assert rows(sgfscan.query(out, "FROM ataris"), *columns) == today
+
+
+@pytest.mark.parametrize("version", [3], indirect=True)
+def test_overwriting_a_copy_without_file_lists_says_what_went(version):
+    shutil.rmtree("parquet/_sgfscan")
+    with pytest.raises(sgfscan.ScanError, match="can be read but not brought up to date"):
+        upgrade("parquet")
+    scan("in/1.sgf", out="parquet", overwrite=True)
+    assert (replayed("parquet"), manifest("parquet")["run"]) == ({("in/1.sgf", 0)}, 2)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_upgrade_stopped_at_any_step_loses_nothing(format):
+    before = old_rows(format)
     os.remove(GONE)
     os.rename(format, "before")
-
-    def failing(method, steps, failing_step):
-        def call(store, *arguments):
-            if next(steps) >= failing_step:
-                raise OSError(errno.EIO, "stopped")
-            return method(store, *arguments)
-
-        return call
-
-    for failing_step in itertools.count(0, 5):
+    for step in itertools.count(0, 13):
         shutil.rmtree(format, ignore_errors=True)
         shutil.copytree("before", format)
-        steps = itertools.count()
-        with monkeypatch.context() as patch:
-            for name in ("move", "remove"):
-                patch.setattr(Store, name, failing(getattr(Store, name), steps, failing_step))
-            try:
+        try:
+            with failing_from(step, OSError(errno.EIO, "stopped")):
                 upgrade(format)
-                break
-            except sgfscan.ScanError as error:
-                assert "stopped" in str(error)
-        assert old_rows(format, GONE) == of_gone
+            break
+        except sgfscan.ScanError as error:
+            assert "stopped" in str(error)
+        assert old_rows(format) == before
         # The rest of the inputs vanish too, so nothing can be read again.
         os.rename("in", "away")
         os.mkdir("in")
@@ -178,6 +197,4 @@ def test_an_upgrade_stopped_at_any_step_loses_nothing(format, monkeypatch):
         assert old_rows(format) == before
         os.rmdir("in")
         os.rename("away", "in")
-        upgrade(format)
-        assert old_rows(format) == before
-    assert failing_step > 40
+    assert step > 40

@@ -1,16 +1,19 @@
 import os
+import signal
 import subprocess
 
 import pytest
 import s3fs
 
 import sgfscan
+from sgfscan.scanning import lock
 from sgfscan.sources import web
 from tests.support.archives import archive
 from tests.support.inputs import found
 from tests.support.scans import (
     all_rows,
     command,
+    replayed,
     rows,
     run,
     run_process,
@@ -20,6 +23,8 @@ from tests.support.scans import (
     write,
 )
 from tests.support.servers import free_port, running
+
+SHORT_LEASE = "from sgfscan.scanning import lock; lock.LEASE_SECONDS = 2"
 
 
 @pytest.fixture
@@ -64,22 +69,54 @@ def test_s3_round_trip(s3, format, small_shards):
     arguments = "scan", "s3://bucket/in", "-o", "s3://bucket/out", "--format", format
 
     stopped = subprocess.Popen(command(*arguments, "-j", 1))
-    wait_until(lambda: s3.exists("bucket/out/_sgfscan/shards"))
+    wait_until(lambda: s3.glob("bucket/out/_sgfscan/staging/*-0.json"))
     stopped.kill()
     stopped.wait()
-    assert run_process(*arguments, "-j", 2).returncode == 0
+    assert run_process(*arguments, "-j", 2, prelude=SHORT_LEASE).returncode == 0
     scan("in", out="local", jobs=1)
     assert without_folder(all_rows("s3://bucket/out")) == without_folder(all_rows("local"))
     assert "up to date" in run(*arguments).stderr
 
     s3.rm("bucket/in/d/01.sgf")
     s3.pipe("bucket/in/d/02.sgf", b"(;B[aa])")
-    assert "1 changed or resumed, 24 unchanged, 1 pruned" in run(*arguments, "--prune").stderr
+    assert "1 changed, 24 unchanged, 1 pruned" in run(*arguments, "--prune").stderr
     assert sgfscan.stats("s3://bucket/out")["moves"][0] == 48 * 12 + 1
     assert len(scan("s3://bucket/in/d/1*.sgf")["games"]) == 10
     assert "did not write" in run("scan", "in", "-o", "s3://bucket/in").stderr
     assert "does not exist" in run("scan", "s3://bucket/none", "-o", "out").stderr
     assert "bucket does not exist" in run("scan", "in", "-o", "s3://mistyped/out").stderr
+
+
+@pytest.mark.parametrize("first_is", ["running", "killed", "asleep"])
+def test_of_two_scans_into_one_bucket_only_one_counts(s3, first_is, monkeypatch):
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 2)
+    out, light = "s3://bucket/out", ("--tables", "games", "-j", 1)
+    scan(write("old.sgf", simple_game(0)), out=out, tables="games")
+    write("a.sgf", "".join(map(simple_game, range(6))))
+    write("b.sgf", "".join(map(simple_game, range(10, 17))))
+    # The first scan has built its shards, and waits for a file before it publishes.
+    pause = f"""{SHORT_LEASE}
+import os, time; from sgfscan.scanning import update; publish = update.publish
+def paused(*arguments):
+    open("waiting", "w").close()
+    while not os.path.exists("go"): time.sleep(0.05)
+    return publish(*arguments)
+update.publish = paused"""
+    first = subprocess.Popen(
+        command("scan", "a.sgf", "-o", out, *light, prelude=pause), stderr=subprocess.PIPE
+    )
+    wait_until(lambda: os.path.exists("waiting"))
+    if first_is != "running":
+        first.send_signal(signal.SIGKILL if first_is == "killed" else signal.SIGSTOP)
+    second = run("scan", "b.sgf", "-o", out, *light)
+    write("go", "")
+    first.send_signal(signal.SIGCONT)
+    said = first.communicate()[1].decode() + second.stderr
+    statuses = {"running": (0, 1), "killed": (-signal.SIGKILL, 0), "asleep": (1, 0)}[first_is]
+    assert (first.returncode, second.exit_code) == statuses
+    assert ("another scan is running" in said) == (first_is != "killed")
+    # The scan that takes over also goes on with the other's input.
+    assert len(replayed(out)) == len(all_rows(out)["games"]) == (7 if first_is == "running" else 14)
 
 
 def test_a_bucket_is_listed_like_a_folder(s3):

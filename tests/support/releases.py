@@ -1,33 +1,18 @@
-"""Running the released versions of sgfscan, which are taken from the git history."""
+"""Whole reports that released versions wrote, with their inputs. Never rewrite the archives.
 
-import io
-import os
-import shutil
-import subprocess
-import sys
+Each holds `in`, and its reports `parquet` and `csv` in shards of 3,000 bytes. Besides:
+
+- Format 1 has `asked`, from `in/1.sgf` with `--solve vcf --requests r.csv`.
+- Format 2 has `ko-FORMAT` of `ko`, and `long-FORMAT` of `long` with `--tables positions`.
+- Format 3 has `stopped`, whose rerun was killed while it replaced the rows of `in/1.sgf`.
+"""
+
 import tarfile
-import tempfile
-from functools import cache
-from pathlib import Path
 
-from tests.support.shared import ROOT, require
-
-FORMAT_1, FORMAT_2 = "96469ec", "6b8bfa5"
+from tests.support.shared import ROOT
 
 
-@cache
-def _code_of(commit):
-    export = ["git", "-C", ROOT, "archive", commit, "sgfscan"]
-    packed = shutil.which("git") and subprocess.run(export, capture_output=True).stdout
-    folder = tempfile.TemporaryDirectory(prefix="release-")
-    with tarfile.open(fileobj=io.BytesIO(require(packed, f"{commit} is not at hand"))) as archive:
-        archive.extractall(folder.name, filter="data")
-    return folder
-
-
-def run_release(commit, program, folder="."):
-    """Run Python statements in which `sgfscan` is that release."""
-    code = _code_of(commit).name
-    start = f"import sgfscan; assert sgfscan.__file__.startswith({str(Path(code))!r})\n"
-    environment = os.environ | {"PYTHONPATH": code}
-    subprocess.run([sys.executable, "-c", start + program], cwd=folder, env=environment, check=True)
+def unpack_release(format_version):
+    """Into the current folder."""
+    with tarfile.open(ROOT / f"tests/reports/{format_version}-whole.tar.xz") as archive:
+        archive.extractall(filter="data")

@@ -1,20 +1,24 @@
 """Short ways to run sgfscan and look at its tables."""
 
+import itertools
 import json
 import random
 import subprocess
 import sys
 import time
 import warnings
+from contextlib import contextmanager
 from pathlib import Path
 from string import ascii_letters
 
 import pyarrow as pa
+import pytest
 from click.testing import CliRunner
 
 import sgfscan
 from sgfscan.cli import main
 from sgfscan.reports.report import Report
+from sgfscan.reports.store import Store
 
 
 def write(name, content):
@@ -64,8 +68,9 @@ def run_process(*arguments, prelude="", **keywords):
 
 
 def all_rows(out, sort=False, allow_unfinished=False):
+    """But for `changes`, which depends on the scans that came before."""
     report = Report(out, allow_unfinished)
-    tables = {name: report.table(name).to_pylist() for name in report.tables}
+    tables = {name: report.table(name).to_pylist() for name in report.tables if name != "changes"}
     return {name: sorted(found, key=repr) if sort else found for name, found in tables.items()}
 
 
@@ -74,7 +79,36 @@ def manifest(out):
 
 
 def finished_shards(out):
-    return len(list(Path(out, "_sgfscan", "shards").glob("*")))
+    """How many are staged."""
+    return len(list(Path(out, "_sgfscan", "staging").glob("*-*.json")))
+
+
+def replayed(out):
+    """The games that `changes` leaves. None is added twice, or withdrawn before it is added."""
+    games = set()
+    for change, *key in rows(sgfscan.read_table(out, "changes"), "change", "source", "game"):
+        assert (tuple(key) in games) == (change == "withdrawn")
+        games ^= {tuple(key)}
+    return games
+
+
+@contextmanager
+def failing_from(step, error):
+    """From that write, move or removal on, each raises `error`."""
+    steps = itertools.count()
+
+    def failing(method):
+        def call(store, *arguments):
+            if next(steps) >= step:
+                raise error
+            return method(store, *arguments)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("create", "move", "remove"):
+            patch.setattr(Store, name, failing(getattr(Store, name)))
+        yield
 
 
 def wait_until(condition, seconds=90):
