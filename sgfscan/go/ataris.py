@@ -1,29 +1,53 @@
 """Rows of `ataris`: each atari followed by its first cell, from its start to its end."""
 
+from typing import Annotated
+
+import numpy as np
+
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, WHITE
-from sgfscan.go.board import CELLS, cell_at, end_cell, flood, liberties_at
-from sgfscan.kernels.batch import SETUP
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from sgfscan.go.board import CELLS, Board, cell_at, end_cell, flood, liberties_at
+from sgfscan.kernels.batch import SETUP, BatchNode
+from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.structs import Int8, Int16, Int32, Int64, Struct
 
 CAUSES = ("setup", "opponent", "ko", "self")
 BY_SETUP, BY_OPPONENT, BY_KO, BY_SELF = range(4)
 OUTCOMES = ("open", "captured", "removed", "escaped")
 OPEN, CAPTURED, REMOVED, ESCAPED = range(4)
 
-ATARI = struct(
-    node="i4", end_node="i4", cell="i8", stone_count="i2", end_stone_count="i2",
-    color="i1", row="i1", column="i1", liberty_row="i1", liberty_column="i1",
-    cause="i1", outcome="i1",
-)  # fmt: skip
 
-# `running` lists rows. `followed_at` is by leader: the last node (plus one) at which the group
-# held a running atari's first cell.
-TRACKER = struct(running=("i4", CELLS), running_count="i8", followed_at=("i4", CELLS), used="i8")
+class Atari(Struct):
+    """One row of `ataris`."""
+
+    node: Int32  # Where it starts.
+    end_node: Int32  # Where it ends.
+    cell: Int64  # The cell that it follows.
+    stone_count: Int16  # The group's size at the start.
+    end_stone_count: Int16  # Its size when it was last in atari.
+    color: Int8  # Of the group.
+    row: Int8  # Of the group's first cell.
+    column: Int8  # Of the group's first cell.
+    liberty_row: Int8  # Of its one liberty at the start.
+    liberty_column: Int8  # Of its one liberty at the start.
+    cause: Int8  # The code of its `cause`.
+    outcome: Int8  # The code of its `outcome`.
+
+
+class AtariTracker(Struct):
+    """The ataris that have started and not ended."""
+
+    running: Annotated[Array, np.int32, CELLS]  # Their rows.
+    running_count: Int64  # How many there are.
+    # By leader: the last node (plus one) at which the group held such an atari's cell.
+    followed_at: Annotated[Array, np.int32, CELLS]
+    used: Int64  # How many rows have been written.
 
 
 @compiled
-def follow_ataris(tracker: Struct, ataris: Array, board: Struct, node: Struct, ko: bool) -> bool:
+def follow_ataris(
+    tracker: AtariTracker, ataris: Array, board: Board, node: BatchNode, ko: bool
+) -> bool:
     """Look at a main-line position. False if there is no room for its rows."""
     followed = _end_ataris(tracker, ataris, board)
     new = board.groups_in_atari[BLACK] + board.groups_in_atari[WHITE] - followed
@@ -57,7 +81,7 @@ def follow_ataris(tracker: Struct, ataris: Array, board: Struct, node: Struct, k
 
 
 @compiled
-def _end_ataris(tracker: Struct, ataris: Array, board: Struct) -> int:
+def _end_ataris(tracker: AtariTracker, ataris: Array, board: Board) -> int:
     """Close the ataris that are over, and count the groups in atari that the rest follow."""
     kept = followed = 0
     for index in range(tracker.running_count):

@@ -4,45 +4,73 @@ The board is flat, with a wall around it. A group is known by its leader, its fi
 row-major order. Nothing here judges legality.
 """
 
+from typing import Annotated
+
+import numpy as np
+
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.structs import Int32, Int64, Struct
 
 WALL = 3
 CELLS = (MAX_BOARD_SIDE + 2) ** 2
-_BY_CELL = ("i8", CELLS)
-_BY_COLOR = ("i4", 3)
 
-BOARD = struct(
-    height="i8", width="i8", stride="i8",
-    color=("i1", CELLS), row=_BY_CELL, column=_BY_CELL, leader=_BY_CELL,
-    # The row in the low 16 bits, and the column in the high 16.
-    packed=("i4", CELLS),
-    # Valid at the leaders of counted groups.
-    counted=("i1", CELLS), stone_count=_BY_CELL, liberty_count=_BY_CELL,
-    # Totals over the counted groups.
-    stones=_BY_COLOR, groups=_BY_COLOR, groups_in_atari=_BY_COLOR, groups_without_liberties="i4",
-    # The latest flood: its stones, their liberties, and a stamp on both.
-    flooded=_BY_CELL, liberties=_BY_CELL, stamp=_BY_CELL, latest_stamp="i8",
-    # Points written since the last `recount`.
-    written=_BY_CELL, written_count="i8", is_written=("i1", CELLS),
-    # Leaders of groups that came, went or changed since `groups.py` last looked, in order.
-    touched=_BY_CELL, touched_count="i8", is_touched=("i1", CELLS),
-    # The node being carried out; and by cell and colour, the last node that lifted such a stone.
-    node="i8", lifted_at=("i4", (CELLS, 3)),
-    history_length="i8",
-    # By leader: the row of `stones` that holds the group's check, and 0 once the group changes.
-    checked_in=("i4", CELLS),
-)  # fmt: skip
 
-# One entry of the history that takes the board back to the start of a variation.
-CHANGE = struct(cell="i8", color="i8")
+class FlatBoard(Struct):
+    """The stones, in one array with a wall around them."""
+
+    height: Int64  # Rows, without the wall.
+    width: Int64  # Columns, without the wall.
+    stride: Int64  # The distance from a cell to the one below it.
+    color: Annotated[Array, np.int8, CELLS]  # By cell.
+
+
+class Board(FlatBoard):
+    """The board and its groups."""
+
+    row: Annotated[Array, np.int64, CELLS]  # By cell.
+    column: Annotated[Array, np.int64, CELLS]  # By cell.
+    leader: Annotated[Array, np.int64, CELLS]  # By cell: the leader of its group.
+    # By cell: the row in the low 16 bits, and the column in the high 16.
+    packed: Annotated[Array, np.int32, CELLS]
+    counted: Annotated[Array, np.int8, CELLS]  # By leader: whether the group is in the totals.
+    stone_count: Annotated[Array, np.int64, CELLS]  # By leader, for counted groups.
+    liberty_count: Annotated[Array, np.int64, CELLS]  # By leader, for counted groups.
+    stones: Annotated[Array, np.int32, 3]  # By colour, over the counted groups.
+    groups: Annotated[Array, np.int32, 3]  # By colour, over the counted groups.
+    groups_in_atari: Annotated[Array, np.int32, 3]  # By colour, over the counted groups.
+    groups_without_liberties: Int32  # Of both colours.
+    flooded: Annotated[Array, np.int64, CELLS]  # The stones of the latest flood fill.
+    liberties: Annotated[Array, np.int64, CELLS]  # The liberties of the latest flood fill.
+    stamp: Annotated[Array, np.int64, CELLS]  # By cell: the flood fill that last reached it.
+    latest_stamp: Int64  # Counts the flood fills.
+    written: Annotated[Array, np.int64, CELLS]  # The points written since the last `recount`.
+    written_count: Int64  # How many there are.
+    is_written: Annotated[Array, np.int8, CELLS]  # By cell: whether it is among them.
+    # Leaders of groups that came, went or changed since their rows were last written.
+    touched: Annotated[Array, np.int64, CELLS]
+    touched_count: Int64  # How many there are.
+    is_touched: Annotated[Array, np.int8, CELLS]  # By cell: whether it is among them.
+    node: Int64  # The node that is being carried out.
+    # By cell and colour: the last node that lifted such a stone.
+    lifted_at: Annotated[Array, np.int32, (CELLS, 3)]
+    history_length: Int64  # How many changes can be undone.
+    # By leader: the row of `stones` that holds its check, and 0 once the group changes.
+    checked_in: Annotated[Array, np.int32, CELLS]
+
+
+class Change(Struct):
+    """One entry of the history that takes the board back to the start of a variation."""
+
+    cell: Int64  # The cell that changed.
+    color: Int64  # What was on it before.
 
 
 @compiled
-def clear(board: Struct, height: int, width: int) -> None:
+def clear(board: Board, height: int, width: int) -> None:
     board.height, board.width, board.stride = height, width, width + 2
     for row in range(-1, height + 1):
         for column in range(-1, width + 1):
@@ -58,35 +86,35 @@ def clear(board: Struct, height: int, width: int) -> None:
 
 
 @compiled
-def cell_at(board: Struct, row: int, column: int) -> int:
+def cell_at(board: FlatBoard, row: int, column: int) -> int:
     cell: int = (row + 1) * board.stride + column + 1
     return cell
 
 
 @compiled
-def end_cell(board: Struct) -> int:
+def end_cell(board: FlatBoard) -> int:
     end: int = (board.height + 1) * board.stride
     return end
 
 
 @compiled
-def neighbours(board: Struct, cell: int) -> tuple[int, int, int, int]:
+def neighbours(board: FlatBoard, cell: int) -> tuple[int, int, int, int]:
     return cell - board.stride, cell - 1, cell + 1, cell + board.stride
 
 
 @compiled
-def has_stone(board: Struct, cell: int) -> bool:
+def has_stone(board: FlatBoard, cell: int) -> bool:
     return bool(BLACK <= board.color[cell] <= WHITE)
 
 
 @compiled
-def liberties_at(board: Struct, cell: int) -> int:
+def liberties_at(board: Board, cell: int) -> int:
     count: int = board.liberty_count[board.leader[cell]]
     return count
 
 
 @compiled
-def is_ko_stone(board: Struct, cell: int, lifted: int) -> bool:
+def is_ko_stone(board: Board, cell: int, lifted: int) -> bool:
     """Whether the move just played lifted one stone, and is a lone stone with one liberty."""
     leader = board.leader[cell]
     is_alone = has_stone(board, cell) and board.stone_count[leader] == 1
@@ -94,7 +122,7 @@ def is_ko_stone(board: Struct, cell: int, lifted: int) -> bool:
 
 
 @compiled
-def write(board: Struct, history: Array, cell: int, color: int) -> None:
+def write(board: Board, history: Array, cell: int, color: int) -> None:
     """Set one point, capturing nothing. Counts are stale until `recount`."""
     if board.color[cell] != color:
         _remember(board, history, cell)
@@ -102,7 +130,7 @@ def write(board: Struct, history: Array, cell: int, color: int) -> None:
 
 
 @compiled
-def rewind(board: Struct, history: Array, length: int) -> None:
+def rewind(board: Board, history: Array, length: int) -> None:
     while board.history_length > length:
         board.history_length -= 1
         change = history[board.history_length]
@@ -111,7 +139,7 @@ def rewind(board: Struct, history: Array, length: int) -> None:
 
 
 @compiled
-def play(board: Struct, history: Array, cell: int, color: int) -> int:
+def play(board: Board, history: Array, cell: int, color: int) -> int:
     """Carry out a move as FF[4] defines it, and return how many stones it lifted."""
     recount(board)
     if board.color[cell] == EMPTY:
@@ -129,7 +157,7 @@ def play(board: Struct, history: Array, cell: int, color: int) -> int:
 
 
 @compiled
-def carry_out(board: Struct, history: Array, step: int) -> int:
+def carry_out(board: Board, history: Array, step: int) -> int:
     """Change the board as a step does, and return how many stones that lifted."""
     color, row, column = unpack_step(step)
     if row >= 0 and step & IS_MOVE:
@@ -140,7 +168,7 @@ def carry_out(board: Struct, history: Array, step: int) -> int:
 
 
 @compiled
-def recount(board: Struct) -> None:
+def recount(board: Board) -> None:
     """Count again the groups on and next to the points written since the last call."""
     stamp_before = board.latest_stamp
     for index in range(board.written_count):
@@ -153,7 +181,7 @@ def recount(board: Struct) -> None:
 
 
 @compiled
-def flood(board: Struct, start: int) -> int:
+def flood(board: Board, start: int) -> int:
     """Stamp the group at `start` and its liberties, measure it, and return its leader."""
     board.latest_stamp += 1
     stamp, color = board.latest_stamp, board.color[start]
@@ -182,7 +210,7 @@ def flood(board: Struct, start: int) -> int:
 
 
 @compiled
-def copy_matrix(board: Struct, matrices: Array, start: int) -> int:
+def copy_matrix(board: Board, matrices: Array, start: int) -> int:
     """Append the 0/1/2 matrix to a flat array, and return where it ends."""
     for cell in range(end_cell(board)):
         if board.color[cell] != WALL:
@@ -192,12 +220,12 @@ def copy_matrix(board: Struct, matrices: Array, start: int) -> int:
 
 
 @compiled
-def _with_neighbours(board: Struct, cell: int) -> tuple[int, int, int, int, int]:
+def _with_neighbours(board: Board, cell: int) -> tuple[int, int, int, int, int]:
     return cell, cell - board.stride, cell - 1, cell + 1, cell + board.stride
 
 
 @compiled
-def _set_color(board: Struct, cell: int, color: int) -> None:
+def _set_color(board: Board, cell: int, color: int) -> None:
     for near in _with_neighbours(board, cell):
         if board.counted[board.leader[near]]:
             _tally(board, board.leader[near], False)
@@ -211,7 +239,7 @@ def _set_color(board: Struct, cell: int, color: int) -> None:
 
 
 @compiled
-def _add_stone(board: Struct, history: Array, cell: int, color: int) -> None:
+def _add_stone(board: Board, history: Array, cell: int, color: int) -> None:
     """The common move: each opposing neighbour just loses a liberty, and needs no flood."""
     board.latest_stamp += 1
     for neighbour in neighbours(board, cell):
@@ -228,14 +256,14 @@ def _add_stone(board: Struct, history: Array, cell: int, color: int) -> None:
 
 
 @compiled
-def _remember(board: Struct, history: Array, cell: int) -> None:
+def _remember(board: Board, history: Array, cell: int) -> None:
     change = history[board.history_length]
     change.cell, change.color = cell, board.color[cell]
     board.history_length += 1
 
 
 @compiled
-def _lift(board: Struct, history: Array, start: int) -> int:
+def _lift(board: Board, history: Array, start: int) -> int:
     stones: int = board.stone_count[flood(board, start)]
     for index in range(stones):
         cell = board.flooded[index]
@@ -246,7 +274,7 @@ def _lift(board: Struct, history: Array, start: int) -> int:
 
 
 @compiled
-def _tally(board: Struct, leader: int, counted: bool) -> None:
+def _tally(board: Board, leader: int, counted: bool) -> None:
     """Add a group to the totals, or take it out of them."""
     color, sign = board.color[leader], 1 if counted else -1
     board.counted[leader], board.checked_in[leader] = counted, 0
@@ -258,7 +286,7 @@ def _tally(board: Struct, leader: int, counted: bool) -> None:
 
 
 @compiled
-def touch(board: Struct, leader: int) -> None:
+def touch(board: Board, leader: int) -> None:
     if board.is_touched[leader]:
         return
     board.is_touched[leader] = True

@@ -6,11 +6,18 @@ from sgfscan.games.events import EVENT_KINDS
 from sgfscan.games.record import Array
 from sgfscan.go.ataris import BY_KO, BY_OPPONENT, ESCAPED
 from sgfscan.go.tactics import EXTEND, Tactics
-from sgfscan.kernels.compiler import struct
+from sgfscan.kernels.structs import Int8, Int32, Struct
 
 LADDER, CHASE, KO, SNAPBACK, DOUBLE_ATARI = range(len(EVENT_KINDS))
 
-EVENT = struct(kind="i1", node="i4", end_node="i4", length="i4")
+
+class Event(Struct):
+    """One row of `events`."""
+
+    kind: Int8  # The code of its `kind`.
+    node: Int32  # Its first position.
+    end_node: Int32  # Its last position.
+    length: Int32  # Its ataris, ko captures or lifted stones.
 
 
 def find_events(nodes: Array, ataris: Array, tactics: Tactics) -> Array:
@@ -93,7 +100,7 @@ def _double_ataris(nodes: Array, ataris: Array) -> Array:
 
 
 def _events(kind: Array | int, node: Array, end_node: Array, length: Array) -> Array:
-    events = np.empty(len(node), EVENT)
+    events = np.empty(len(node), Event.dtype)
     events["kind"], events["length"] = kind, length
     events["node"], events["end_node"] = node, end_node
     return events

@@ -25,10 +25,17 @@ from sgfscan.go.reading import (
     points_of,
     read,
 )
-from sgfscan.go.reading_state import PASS
-from sgfscan.go.scratch import count_liberties, is_ko_capture, load_matrix, put_stone, take_back
+from sgfscan.go.reading_state import PASS, CaptureReader
+from sgfscan.go.scratch import (
+    ScratchBoard,
+    count_liberties,
+    is_ko_capture,
+    load_matrix,
+    put_stone,
+    take_back,
+)
 from sgfscan.go.stacks import liberty_counts
-from sgfscan.kernels.compiler import Struct, compiled, kernel, wide
+from sgfscan.kernels.compiler import compiled, kernel, wide
 from sgfscan.liberties import Cell, check_stone
 
 FEWEST_STONES, MOST_STONES = 2, 12
@@ -137,7 +144,7 @@ def _cells(points: list[list[int]]) -> list[Cell]:
 
 
 @kernel
-def _play_on(reader: Struct, matrix: Array, row: int, column: int, color: int) -> Cell:
+def _play_on(reader: CaptureReader, matrix: Array, row: int, column: int, color: int) -> Cell:
     """Change the matrix. If the move takes a ko, return the point of the stone that it took."""
     board = reader.board
     load_matrix(board, matrix)
@@ -149,13 +156,13 @@ def _play_on(reader: Struct, matrix: Array, row: int, column: int, color: int) -
 
 
 @compiled
-def _point(board: Struct, cell: int) -> Cell:
+def _point(board: ScratchBoard, cell: int) -> Cell:
     return cell // board.stride - 1, cell % board.stride - 1
 
 
 @kernel
 def _judge(
-    reader: Struct, matrix: Array, stone: Cell, color: int, ko_point: Cell, moves: Array,
+    reader: CaptureReader, matrix: Array, stone: Cell, color: int, ko_point: Cell, moves: Array,
     results: Array, replies: Array, enough_wins: int, allowance: int,
 ) -> int:  # fmt: skip
     board, wins = reader.board, 0
@@ -183,7 +190,7 @@ def _judge(
 
 @kernel
 def _line_from(
-    reader: Struct, matrix: Array, stone: Cell, color: int, ko_point: Cell, move: Cell
+    reader: CaptureReader, matrix: Array, stone: Cell, color: int, ko_point: Cell, move: Cell
 ) -> None:
     board = reader.board
     load_matrix(board, matrix)
@@ -196,7 +203,12 @@ def _line_from(
 
 @kernel
 def _screen(
-    reader: Struct, boards: Array, counts: Array, moves: Array, with_saves: bool, found: Array
+    reader: CaptureReader,
+    boards: Array,
+    counts: Array,
+    moves: Array,
+    with_saves: bool,
+    found: Array,
 ) -> int:
     board, count = reader.board, 0
     for index in range(len(moves)):
@@ -222,7 +234,7 @@ def _screen(
 
 
 @compiled
-def _leads_group_near(board: Struct, cell: int, row: int, column: int) -> bool:
+def _leads_group_near(board: ScratchBoard, cell: int, row: int, column: int) -> bool:
     """Whether the cell is the first of a group of the right size that lies near the point."""
     if board.color[cell] in (board.color[cell - 1], board.color[cell - board.stride]):
         return False
@@ -248,7 +260,7 @@ def _may_agree(colors: Array, liberties: Array, defends: bool) -> bool:
 
 
 @compiled
-def _decides(reader: Struct, target: int, move: int, color: int) -> bool:
+def _decides(reader: CaptureReader, target: int, move: int, color: int) -> bool:
     """Whether the move is one that the fight is about, and whoever moves first wins it."""
     is_listed = False
     for index in range(list_first_moves(reader, target, color)):

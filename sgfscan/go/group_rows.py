@@ -1,15 +1,26 @@
 """Rows of `groups`: one for each run of selected positions in which a group stands unchanged."""
 
-from sgfscan.go.board import CELLS, end_cell, touch
-from sgfscan.go.groups import Checks, append_check, same_check
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from typing import Annotated
 
-# `open_row` is by leader, 0 for none. `positions` counts the selected positions so far.
-RUNS = struct(open_row=("i4", CELLS), positions="i8", latest_node="i8")
+import numpy as np
+
+from sgfscan.games.record import Array
+from sgfscan.go.board import CELLS, Board, end_cell, touch
+from sgfscan.go.groups import Checks, append_check, same_check
+from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.structs import Int64, Struct
+
+
+class GroupRuns(Struct):
+    """The rows of `groups` whose groups still stand unchanged."""
+
+    open_row: Annotated[Array, np.int32, CELLS]  # By leader: its row, or 0 for none.
+    positions: Int64  # Counts the selected positions so far.
+    latest_node: Int64  # The last of those.
 
 
 @compiled
-def update_runs(runs: Struct, checks: Checks, board: Struct) -> bool:
+def update_runs(runs: GroupRuns, checks: Checks, board: Board) -> bool:
     """Look at a selected position. False if there is no room for its rows."""
     for index in range(board.touched_count):
         leader = board.touched[index]
@@ -33,7 +44,7 @@ def update_runs(runs: Struct, checks: Checks, board: Struct) -> bool:
 
 
 @compiled
-def end_runs(runs: Struct, checks: Checks, board: Struct) -> None:
+def end_runs(runs: GroupRuns, checks: Checks, board: Board) -> None:
     """The line of play ends: every group starts a new run at the next selected position."""
     for leader in range(end_cell(board)):
         if runs.open_row[leader]:
@@ -42,7 +53,7 @@ def end_runs(runs: Struct, checks: Checks, board: Struct) -> None:
 
 
 @compiled
-def _close(runs: Struct, checks: Checks, leader: int) -> None:
+def _close(runs: GroupRuns, checks: Checks, leader: int) -> None:
     if runs.open_row[leader]:
         row = checks.rows[runs.open_row[leader]]
         row.last_node = runs.latest_node

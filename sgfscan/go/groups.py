@@ -5,15 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from sgfscan.games.record import Array
-from sgfscan.go.board import CELLS, end_cell, flood
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from sgfscan.go.board import CELLS, Board, end_cell, flood
+from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.structs import Int8, Int32, Struct
 
-# Row i's cells end at `stones_end` and `liberties_end`, and start where row i - 1's end.
-# Row 0 is a blank that makes this true of the first real row.
-CHECK = struct(
-    node="i4", last_node="i4", position_count="i4", request="i4",
-    stones_end="i4", liberties_end="i4", color="i1", row="i1", column="i1",
-)  # fmt: skip
+
+class Check(Struct):
+    """One liberty check. Its cells start where those of the row before end, so row 0 is a blank."""
+
+    node: Int32  # The first position at which it holds.
+    last_node: Int32  # The last one.
+    position_count: Int32  # How many selected positions that is.
+    request: Int32  # The request that it answers.
+    stones_end: Int32  # One past its last stone.
+    liberties_end: Int32  # One past its last liberty.
+    color: Int8  # Of the stone.
+    row: Int8  # Of the stone.
+    column: Int8  # Of the stone.
 
 
 # Room for rows is in proportion to the room for cells.
@@ -33,7 +41,7 @@ class Checks(NamedTuple):
 
 
 def new_checks(cells: int) -> Checks:
-    rows = np.empty(cells // _CELLS_PER_ROW + 2, CHECK)
+    rows = np.empty(cells // _CELLS_PER_ROW + 2, Check.dtype)
     rows[0] = 0
     stones, liberties = np.empty(cells + CELLS, np.int32), np.empty(cells + CELLS, np.int32)
     return Checks(rows, stones, liberties, np.ones(1, np.int64))
@@ -52,7 +60,7 @@ def as_pairs(cells: Array) -> Array:
 
 
 @compiled
-def append_check(checks: Checks, board: Struct, cell: int, same_as: int) -> bool:
+def append_check(checks: Checks, board: Board, cell: int, same_as: int) -> bool:
     """Add a row for the stone at `cell`. False if there is no room.
 
     `same_as` is a row with the same group and liberties, which saves finding them, or 0.
@@ -86,7 +94,7 @@ def _copy(cells: Array, first: int, end: int, to: int) -> int:
 
 
 @compiled
-def _sort_into(cells: Array, to: int, board: Struct, found: Array, count: int) -> int:
+def _sort_into(cells: Array, to: int, board: Board, found: Array, count: int) -> int:
     """Append the latest flood's stones or liberties in row-major order. Returns where they end."""
     if count > _FEW_CELLS:
         # Too many to sort by insertion. Reading the stamps in board order finds them sorted.

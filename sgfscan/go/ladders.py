@@ -1,5 +1,7 @@
 """Ladder reading: whether a group in atari escapes. `plain.py` states the same as a definition."""
 
+from typing import Annotated
+
 import numpy as np
 
 from sgfscan.errors import InputError
@@ -8,14 +10,15 @@ from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.go.board import CELLS, cell_at, neighbours
 from sgfscan.go.scratch import (
     MAX_DEPTH,
-    SCRATCH,
+    ScratchBoard,
     count_liberties,
     is_ko_capture,
     load_matrix,
     put_stone,
     take_back,
 )
-from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct
+from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.structs import Int64, Struct
 from sgfscan.liberties import Cell, check_stone
 
 # The moves that one reading may try.
@@ -25,17 +28,24 @@ FAILS, WORKS, UNREAD = 0, 1, -1
 NO_WORK_LIMIT = 1 << 62
 
 _MOVES = 4 * MAX_DEPTH
-_BY_DEPTH = ("i8", MAX_DEPTH + 1)
 
-READER = struct(
-    board=SCRATCH, nodes_left="i8", work_limit="i8",
-    # A stack of moves. At each depth of the search, those from `next_move` to `end_move` are
-    # still to be tried, on the board as it was at `change_count`.
-    moves=("i8", _MOVES + CELLS), next_move=_BY_DEPTH, end_move=_BY_DEPTH, change_count=_BY_DEPTH,
-    # The stones of the group whose defences were last listed, and how many of those capture.
-    defended=("i8", CELLS), capture_count="i8",
-    escapes=("i8", CELLS),
-)  # fmt: skip
+
+class LadderReader(Struct):
+    """What a ladder reading knows as it goes."""
+
+    board: ScratchBoard  # The position that is being read.
+    nodes_left: Int64  # The reading gives up at 0.
+    work_limit: Int64  # It also gives up when the board's `work` reaches this.
+    moves: Annotated[Array, np.int64, _MOVES + CELLS]  # A stack of moves.
+    # By depth: the first of `moves` that is still to be tried.
+    next_move: Annotated[Array, np.int64, MAX_DEPTH + 1]
+    end_move: Annotated[Array, np.int64, MAX_DEPTH + 1]  # By depth: one past the last.
+    # By depth: the board's `change_count` before those moves.
+    change_count: Annotated[Array, np.int64, MAX_DEPTH + 1]
+    # The stones of the group whose defences were last listed.
+    defended: Annotated[Array, np.int64, CELLS]
+    capture_count: Int64  # How many of those defences capture.
+    escapes: Annotated[Array, np.int64, CELLS]  # The moves that were found to escape.
 
 
 def escapes(
@@ -51,7 +61,7 @@ def escapes(
         raise InputError(
             f"the group at ({row}, {column}) has {liberties} liberties, so it is not in atari"
         )
-    reader = new_struct(READER)
+    reader = LadderReader.zeros()
     count = _escapes_on_matrix(reader, np.array(matrix, np.int8, order="C"), int(row), int(column))
     if count == UNREAD:
         return None
@@ -62,7 +72,7 @@ def escapes(
 
 
 @kernel
-def _escapes_on_matrix(reader: Struct, matrix: Array, row: int, column: int) -> int:
+def _escapes_on_matrix(reader: LadderReader, matrix: Array, row: int, column: int) -> int:
     board = reader.board
     load_matrix(board, matrix)
     reader.work_limit = NO_WORK_LIMIT
@@ -71,7 +81,7 @@ def _escapes_on_matrix(reader: Struct, matrix: Array, row: int, column: int) -> 
 
 
 @compiled
-def find_escapes(reader: Struct, stone: int, defences: int) -> int:
+def find_escapes(reader: LadderReader, stone: int, defences: int) -> int:
     """Put in `reader.escapes` those of the defences just listed that work. Returns how many they
     are, or `UNREAD`.
     """
@@ -88,12 +98,12 @@ def find_escapes(reader: Struct, stone: int, defences: int) -> int:
 
 
 @compiled
-def start_reading(reader: Struct) -> None:
+def start_reading(reader: LadderReader) -> None:
     reader.nodes_left = NODE_LIMIT
 
 
 @compiled
-def any_works(reader: Struct, stone: int, color: int, first: int, end: int, free: int) -> int:
+def any_works(reader: LadderReader, stone: int, color: int, first: int, end: int, free: int) -> int:
     """Whether one of `reader.moves[first:end]`, played by `color`, wins the fight over `stone`.
 
     A move works if the other side has no reply that works. The stack is unused from `free` on.
@@ -145,7 +155,7 @@ def any_works(reader: Struct, stone: int, color: int, first: int, end: int, free
 
 
 @compiled
-def list_defences(reader: Struct, stone: int, first: int) -> int:
+def list_defences(reader: LadderReader, stone: int, first: int) -> int:
     """Put the moves open to a group in atari in `reader.moves` from `first`, and return where
     they end. Captures come first, since they more often end the reading at once.
     """
@@ -166,7 +176,7 @@ def list_defences(reader: Struct, stone: int, first: int) -> int:
 
 
 @compiled
-def _add_move(reader: Struct, first: int, end: int, move: int) -> int:
+def _add_move(reader: LadderReader, first: int, end: int, move: int) -> int:
     for index in range(first, end):
         if reader.moves[index] == move:
             return end

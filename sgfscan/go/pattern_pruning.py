@@ -5,7 +5,9 @@ stands in it that nothing can capture, because a point beside that stone is neve
 games need no replay, and a corner pattern needs only the opening.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import numpy as np
 
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
@@ -18,7 +20,9 @@ from sgfscan.games.steps import (
     ROW_SHIFT,
     WHITE,
 )
-from sgfscan.kernels.compiler import Struct, compiled, inlined, struct
+from sgfscan.go.patterns import PlacedForm
+from sgfscan.kernels.compiler import compiled, inlined
+from sgfscan.kernels.structs import Int64, Struct
 
 
 class Placements(NamedTuple):
@@ -31,21 +35,26 @@ class Placements(NamedTuple):
 _ROWS = COORDINATE_MASK + 1
 _MOST_PLACEMENTS = 16 * MAX_BOARD_SIDE**2
 
-SIEVE = struct(
-    # Indices of steps: the first that puts a colour on a point, and the last that names a point.
-    first_put=("i4", IS_MOVE), last_put=("i4", POINT_MASK + 1),
-    # A bit for each column. By colour and row: the points that ever have such a stone.
-    ever=("i8", 4 * _ROWS),
-    # By row: the points that ever have a stone, and stay as their last step leaves them.
-    settled=("i8", _ROWS),
-    # The placements that are left.
-    count="i8", form=("i8", _MOST_PLACEMENTS),
-    top=("i8", _MOST_PLACEMENTS), left=("i8", _MOST_PLACEMENTS),
-)  # fmt: skip
+
+class Sieve(Struct):
+    """Where a game's stones were put down, and the placements that this leaves possible."""
+
+    # By colour and point: the first step that puts such a stone there.
+    first_put: Annotated[Array, np.int32, IS_MOVE]
+    last_put: Annotated[Array, np.int32, POINT_MASK + 1]  # By point: the last step that names it.
+    # By colour and row: a bit for each column that ever has such a stone.
+    ever: Annotated[Array, np.int64, 4 * _ROWS]
+    # By row: a bit for each point that has a stone at some time, and stays as its last step leaves
+    # it.
+    settled: Annotated[Array, np.int64, _ROWS]
+    count: Int64  # How many placements are left.
+    form: Annotated[Array, np.int64, _MOST_PLACEMENTS]  # For each placement: its form.
+    top: Annotated[Array, np.int64, _MOST_PLACEMENTS]  # For each placement: its top row.
+    left: Annotated[Array, np.int64, _MOST_PLACEMENTS]  # For each placement: its left column.
 
 
 @compiled
-def sift(sieve: Struct, placements: Placements, steps: Array, height: int, width: int) -> int:
+def sift(sieve: Sieve, placements: Placements, steps: Array, height: int, width: int) -> int:
     """List the placements that may match, and return a step after which none does."""
     _survey(sieve, steps, height, width)
     rules = placements.rules
@@ -73,7 +82,7 @@ def sift(sieve: Struct, placements: Placements, steps: Array, height: int, width
 
 
 @inlined
-def _survey(sieve: Struct, steps: Array, height: int, width: int) -> None:
+def _survey(sieve: Sieve, steps: Array, height: int, width: int) -> None:
     for row in range(height):
         sieve.ever[BLACK * _ROWS + row] = sieve.ever[WHITE * _ROWS + row] = 0
     for index in range(len(steps)):
@@ -91,14 +100,14 @@ def _survey(sieve: Struct, steps: Array, height: int, width: int) -> None:
 
 
 @inlined
-def _ever_taken(sieve: Struct, row: int) -> int:
+def _ever_taken(sieve: Sieve, row: int) -> int:
     bits: int = sieve.ever[BLACK * _ROWS + row] | sieve.ever[WHITE * _ROWS + row]
     return bits
 
 
 @inlined
 def _end_of_chance(
-    sieve: Struct, form: Struct, rules: Array, steps: Array, top: int, left: int
+    sieve: Sieve, form: PlacedForm, rules: Array, steps: Array, top: int, left: int
 ) -> int:
     """A step by which a placement is spoilt for good; 0 if that is before it has its stones."""
     start, end = -1, len(steps)

@@ -4,7 +4,7 @@ A game is replayed as far as `sift` says, which gives each point a history of it
 A placement then leaps through those histories, from one change that matters to the next.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -16,31 +16,67 @@ from sgfscan.games.steps import (
     IS_MOVE,
 )
 from sgfscan.go.board import CELLS, cell_at, end_cell
-from sgfscan.go.pattern_pruning import SIEVE, Placements, sift
-from sgfscan.go.scratch import SCRATCH, clear_scratch, play_for_good
+from sgfscan.go.pattern_pruning import Placements, Sieve, sift
+from sgfscan.go.patterns import PlacedForm
+from sgfscan.go.scratch import ScratchBoard, clear_scratch, play_without_undo
 from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import Struct, compiled, inlined, kernel, new_struct, struct
+from sgfscan.kernels.compiler import compiled, inlined, kernel
+from sgfscan.kernels.structs import Flag, Int8, Int32, Int64, Struct
 
 NO_MOVE = -1
-# `game` indexes the given games. The next move is counted from the area's top left.
-HIT = struct(
-    game="i4", node="i4", move_number="i4", next_node="i4",
-    form="i1", row="i1", column="i1", next_row="i1", next_column="i1", next_color="i1",
-)  # fmt: skip
+
+
+class PatternHit(Struct):
+    """One place at which a pattern stands."""
+
+    game: Int32  # An index into the given games.
+    node: Int32  # Where it first stands.
+    move_number: Int32  # Of that node.
+    next_node: Int32  # Of the next move in its area.
+    form: Int8  # Which of the pattern's forms it is.
+    row: Int8  # Of its area's top left.
+    column: Int8  # Of its area's top left.
+    next_row: Int8  # Of the next move, from the area's top.
+    next_column: Int8  # Of the next move, from the area's left.
+    next_color: Int8  # Of the next move.
+
 
 _NEVER = 2**31 - 1
 _HITS_EXPECTED_PER_GAME = 256
-# A moment is the end of a node. The board before the first move is one too, if it is no node's.
-_MOMENT = struct(node="i4", end_step="i4", move_number="i4")
-# From `moment` on, a point has this colour, until the change `later`, at the moment `until`.
-# A point's history starts at the change that has the number of its cell.
-_CHANGE = struct(color="i4", until="i4", later="i4", moment="i4")
-_STATE = struct(
-    sieve=SIEVE, board=SCRATCH, height="i8", width="i8", has_captures="?",
-    game="i8", first_position="i8", change_count="i8", hit_count="i8",
-    # By cell: the newest change. By rule: the change that the placement has reached.
-    newest=("i4", CELLS), reached=("i4", CELLS),
-)  # fmt: skip
+
+
+class _Moment(Struct):
+    """The end of a node. The board before the first move is a moment too, if it is no node's."""
+
+    node: Int32  # Its node.
+    end_step: Int32  # One past its last step.
+    move_number: Int32  # The moves that lead to it.
+
+
+class _PointChange(Struct):
+    """One stretch of a point's history, which starts at the change that has its cell's number."""
+
+    color: Int32  # What is on the point.
+    until: Int32  # The moment at which that ends.
+    later: Int32  # The change that follows.
+    moment: Int32  # The moment at which it starts.
+
+
+class _State(Struct):
+    """What the search knows of the game at hand."""
+
+    sieve: Sieve  # The placements that are worth a look.
+    board: ScratchBoard  # The game as it is replayed.
+    height: Int64  # Rows of the board.
+    width: Int64  # Columns of the board.
+    has_captures: Flag  # False for five-in-a-row.
+    game: Int64  # The index of the game.
+    first_position: Int64  # The moment of its first position.
+    change_count: Int64  # How many changes are recorded.
+    hit_count: Int64  # How many hits there are so far.
+    newest: Annotated[Array, np.int32, CELLS]  # By cell: its newest change.
+    # By rule: the change that the placement has reached.
+    reached: Annotated[Array, np.int32, CELLS]
 
 
 class _Room(NamedTuple):
@@ -58,20 +94,25 @@ def find_hits(
     ends: Array,
 ) -> Array:
     """The hits in the main lines `steps[start:end]`, game by game."""
-    state = new_struct(_STATE)
+    state = _State.zeros()
     state["height"], state["width"], state["has_captures"] = *size, has_captures
     longest = (ends - starts).max(initial=0)
     # A step changes one point, and each stone put down is lifted at most once.
-    changes, moments = np.empty(CELLS + 2 * longest, _CHANGE), np.empty(longest + 1, _MOMENT)
-    room = _Room(changes, moments, np.empty(_HITS_EXPECTED_PER_GAME * len(starts), HIT))
+    changes, moments = (
+        np.empty(CELLS + 2 * longest, _PointChange.dtype),
+        np.empty(longest + 1, _Moment.dtype),
+    )
+    room = _Room(
+        changes, moments, np.empty(_HITS_EXPECTED_PER_GAME * len(starts), PatternHit.dtype)
+    )
     while (count := _search(state, placements, steps, starts, ends, room)) > len(room.hits):
-        room = room._replace(hits=np.empty(count, HIT))
+        room = room._replace(hits=np.empty(count, PatternHit.dtype))
     return room.hits[:count]
 
 
 @kernel
 def _search(
-    state: Struct, placements: Placements, steps: Array, starts: Array, ends: Array, room: _Room
+    state: _State, placements: Placements, steps: Array, starts: Array, ends: Array, room: _Room
 ) -> int:
     """How many hits there are. Those that fit are written."""
     state.hit_count = 0
@@ -88,7 +129,7 @@ def _search(
 
 
 @compiled
-def _replay(state: Struct, room: _Room, steps: Array, horizon: int) -> None:
+def _replay(state: _State, room: _Room, steps: Array, horizon: int) -> None:
     """Write each point's history, up to the end of the node that holds the step `horizon`."""
     board = state.board
     clear_scratch(board, state.height, state.width)
@@ -109,7 +150,7 @@ def _replay(state: Struct, room: _Room, steps: Array, horizon: int) -> None:
             # A game that starts from setup stones never had an empty board.
             state.first_position, is_set_up = moment, True
         # Without captures, a move is a stone that is set up.
-        play_for_good(board, step if state.has_captures else step & ~IS_MOVE)
+        play_without_undo(board, step if state.has_captures else step & ~IS_MOVE)
         for number in range(board.change_count):
             _record(state, room.changes, board.changed_cell[number], moment)
         move_number += step & IS_MOVE != 0
@@ -121,12 +162,12 @@ def _replay(state: Struct, room: _Room, steps: Array, horizon: int) -> None:
 
 
 @inlined
-def _end_moment(moment: Struct, node: int, end_step: int, move_number: int) -> None:
+def _end_moment(moment: _Moment, node: int, end_step: int, move_number: int) -> None:
     moment.node, moment.end_step, moment.move_number = node, end_step, move_number
 
 
 @inlined
-def _record(state: Struct, changes: Array, cell: int, moment: int) -> None:
+def _record(state: _State, changes: Array, cell: int, moment: int) -> None:
     """A point that changes twice in one node has only its last colour."""
     if changes[state.newest[cell]].moment != moment:
         before = changes[state.newest[cell]]
@@ -138,7 +179,7 @@ def _record(state: Struct, changes: Array, cell: int, moment: int) -> None:
 
 
 @compiled
-def _follow(state: Struct, room: _Room, placements: Placements, steps: Array, index: int) -> None:
+def _follow(state: _State, room: _Room, placements: Placements, steps: Array, index: int) -> None:
     """Report each moment at which one of the sieve's placements starts to match."""
     form = placements.forms[state.sieve.form[index]]
     top, left = state.sieve.top[index], state.sieve.left[index]
@@ -164,7 +205,7 @@ def _follow(state: Struct, room: _Room, placements: Placements, steps: Array, in
 
 
 @inlined
-def _first_break(state: Struct, changes: Array, rules: Array) -> int:
+def _first_break(state: _State, changes: Array, rules: Array) -> int:
     """The next moment at which a placement that matches now does not."""
     moment = _NEVER
     for number in range(len(rules)):
@@ -178,7 +219,7 @@ def _first_break(state: Struct, changes: Array, rules: Array) -> int:
 
 @inlined
 def _report(
-    state: Struct, room: _Room, form: Struct, steps: Array, moment: int, top: int, left: int
+    state: _State, room: _Room, form: PlacedForm, steps: Array, moment: int, top: int, left: int
 ) -> None:
     state.hit_count += 1
     if state.hit_count > len(room.hits):

@@ -2,23 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.pattern import ALLOWS, Form
+from sgfscan.games.record import Array
 from sgfscan.go.pattern_pruning import Placements
-from sgfscan.kernels.compiler import struct
+from sgfscan.kernels.structs import Int64, Struct
 
-# What a form asks of one point. `allowed` has a bit for each colour; `stone` is the colour that
-# must be there, if there is just one.
-RULE = struct(row="i8", column="i8", allowed="i8", stone="i8")
-# `number` is the form's place among all of the pattern's. Its rules for stones come first.
-# `lefts` has, for each top row, a bit for each column at which its area may start.
-FORM = struct(
-    number="i8", height="i8", width="i8", first_rule="i8", end_stones="i8", end_rule="i8",
-    first_top="i8", end_top="i8", lefts=("i8", MAX_BOARD_SIDE),
-)  # fmt: skip
+
+class PointRule(Struct):
+    """What a form asks of one point."""
+
+    row: Int64  # From the area's top.
+    column: Int64  # From the area's left.
+    allowed: Int64  # A bit for each colour that may be there.
+    stone: Int64  # The colour that must be there, if there is just one.
+
+
+class PlacedForm(Struct):
+    """One orientation and colouring of a pattern, and where on the board it may lie."""
+
+    number: Int64  # Its place among all the forms of the pattern.
+    height: Int64  # Of its area.
+    width: Int64  # Of its area.
+    first_rule: Int64  # The index of its first rule. Those for stones come first.
+    end_stones: Int64  # One past its last rule for a stone.
+    end_rule: Int64  # One past its last rule.
+    first_top: Int64  # The first row at which its area may start.
+    end_top: Int64  # One past the last such row.
+    # By top row: a bit for each column at which its area may start.
+    lefts: Annotated[Array, np.int64, MAX_BOARD_SIDE]
+
 
 _Asked = tuple[tuple[int, int, str], ...]
 
@@ -52,7 +69,7 @@ def place(forms: Sequence[Form], height: int, width: int) -> Placements:
             placed.append(
                 (number, rows, columns, first, end_stones, len(rules), tops[0], tops[-1] + 1, lefts)
             )
-    return Placements(np.array(placed, FORM), np.array(rules, RULE))
+    return Placements(np.array(placed, PlacedForm.dtype), np.array(rules, PointRule.dtype))
 
 
 def _starts(spare: int, at_start: bool, at_end: bool) -> list[int]:

@@ -7,18 +7,29 @@ size of the default planes, so it is what waits in the shuffle buffer.
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go import board as go
-from sgfscan.go.ladders import FAILS, WORKS, any_works, list_defences, start_reading
+from sgfscan.go.board import Board
+from sgfscan.go.ladders import FAILS, WORKS, LadderReader, any_works, list_defences, start_reading
 from sgfscan.go.planes import KO, LADDER, LIBERTIES, OPPONENT, PLAYER, Shows
 from sgfscan.go.scratch import clear_scratch, count_liberties
 from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import Struct, inlined, kernel, struct
+from sgfscan.kernels.compiler import inlined, kernel
+from sgfscan.kernels.structs import Int8, Int16, Int32, Int64, Struct
 
-# `game` indexes the games at hand, and `step` their steps. `number` counts a game's moves from 0.
-# `start` is where the example's description starts.
-EXAMPLE = struct(
-    start="i8", step="i4", first_step="i4", game="i4", node="i4", number="i4", move="i2",
-    height="i1", width="i1", color="i1",
-)  # fmt: skip
+
+class Example(Struct):
+    """One move, and where the board before it is described."""
+
+    start: Int64  # Where its description starts.
+    step: Int32  # The index of its step.
+    first_step: Int32  # The index of its game's first step.
+    game: Int32  # An index into the games at hand.
+    node: Int32  # Its node.
+    number: Int32  # Counts its game's moves from 0.
+    move: Int16  # The label: `row * width + column`, or the board's area for a pass.
+    height: Int8  # Rows of the board.
+    width: Int8  # Columns of the board.
+    color: Int8  # Of the player.
+
 
 # The stones that the readings of one board may visit.
 WORK_PER_BOARD = 1_000_000
@@ -27,7 +38,7 @@ _NO_KO = 0
 
 @kernel
 def describe_boards(
-    board: Struct, history: Array, steps: Array, examples: Array, points: Array
+    board: Board, history: Array, steps: Array, examples: Array, points: Array
 ) -> None:
     """Replay up to each of the examples, which are in order, and describe the board there."""
     game, next_step, ko = -1, 0, _NO_KO
@@ -57,7 +68,7 @@ def describe_boards(
 
 
 @inlined
-def _carry_out(board: Struct, history: Array, step: int, ko: int) -> int:
+def _carry_out(board: Board, history: Array, step: int, ko: int) -> int:
     """Returns the cell that the latest move emptied, if that move was a ko capture."""
     _, row, column = unpack_step(step)
     board.history_length = 0
@@ -71,7 +82,7 @@ def _carry_out(board: Struct, history: Array, step: int, ko: int) -> int:
 
 
 @kernel
-def mark_ladders(reader: Struct, read_at: Array, examples: Array, points: Array) -> None:
+def mark_ladders(reader: LadderReader, read_at: Array, examples: Array, points: Array) -> None:
     """Add the `LADDER` bit to descriptions. `read_at` is by cell, and starts as -1."""
     board = reader.board
     for index in range(len(examples)):
@@ -99,7 +110,7 @@ def mark_ladders(reader: Struct, read_at: Array, examples: Array, points: Array)
 
 
 @inlined
-def _is_caught(reader: Struct, stone: int) -> bool:
+def _is_caught(reader: LadderReader, stone: int) -> bool:
     board = reader.board
     start_reading(reader)
     if count_liberties(board, stone, 3) == 1:

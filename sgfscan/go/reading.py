@@ -14,9 +14,9 @@ from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.board import cell_at, has_stone
 from sgfscan.go.reading_moves import list_moves, rank, take_best
-from sgfscan.go.reading_state import MAX_DEPTH, MOVES, PASS, READER, SLOTS
+from sgfscan.go.reading_state import MAX_DEPTH, MOVES, PASS, SLOTS, CaptureReader, TableEntry
 from sgfscan.go.scratch import count_liberties, load_matrix, put_stone, take_back
-from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, wide
+from sgfscan.kernels.compiler import compiled, kernel, wide
 from sgfscan.liberties import Cell
 
 RESULTS = ("fail", "win", "ko", "unknown")
@@ -70,11 +70,12 @@ def moves_to_try(matrix: Array, stone: Cell, color: int) -> tuple[list[Cell], li
 _threads = threading.local()
 
 
-def own_reader() -> Struct:
+def own_reader() -> CaptureReader:
     """This thread's. Making one takes longer than most readings."""
     if not hasattr(_threads, "reader"):
-        _threads.reader = new_struct(READER)
-    return _threads.reader
+        _threads.reader = CaptureReader.zeros()
+    reader: CaptureReader = _threads.reader
+    return reader
 
 
 def as_bytes(matrix: Array) -> Array:
@@ -90,8 +91,8 @@ def points_of(cells: Array, matrix: Array) -> list[list[int]]:
 
 @kernel
 def _read(
-    reader: Struct, matrix: Array, row: int, column: int, color: int, ko_row: int, ko_column: int,
-    whole: bool,
+    reader: CaptureReader, matrix: Array, row: int, column: int, color: int, ko_row: int,
+    ko_column: int, whole: bool,
 ) -> int:  # fmt: skip
     board = reader.board
     load_matrix(board, matrix)
@@ -109,7 +110,7 @@ def _read(
 
 
 @compiled
-def _find_all(reader: Struct, color: int) -> None:
+def _find_all(reader: CaptureReader, color: int) -> None:
     """Should the budget run out here, the moves that were found still work."""
     reader.finds_all = True
     # Most defences fail to a plain attack, which is quickly found and then known.
@@ -121,7 +122,7 @@ def _find_all(reader: Struct, color: int) -> None:
 
 
 @compiled
-def _needs_no_move(reader: Struct, color: int) -> bool:
+def _needs_no_move(reader: CaptureReader, color: int) -> bool:
     """Whether it is the defender's turn, and a pass would do. Then so would most of the board."""
     if color != reader.defender:
         return False
@@ -130,13 +131,13 @@ def _needs_no_move(reader: Struct, color: int) -> bool:
 
 
 @kernel
-def _list_on_matrix(reader: Struct, matrix: Array, row: int, column: int, color: int) -> int:
+def _list_on_matrix(reader: CaptureReader, matrix: Array, row: int, column: int, color: int) -> int:
     load_matrix(reader.board, matrix)
     return list_first_moves(reader, cell_at(reader.board, row, column), color)
 
 
 @compiled
-def list_first_moves(reader: Struct, target: int, color: int) -> int:
+def list_first_moves(reader: CaptureReader, target: int, color: int) -> int:
     """Put the moves to try in `reader.moves`, and return how many they are."""
     reader.target, reader.defender = target, reader.board.color[target]
     reader.top = reader.natural_count = 0
@@ -147,7 +148,7 @@ def list_first_moves(reader: Struct, target: int, color: int) -> int:
 
 
 @compiled
-def outcome(reader: Struct, target: int, color: int, barred: int, allowance: int) -> int:
+def outcome(reader: CaptureReader, target: int, color: int, barred: int, allowance: int) -> int:
     """The result for `color`, who moves first. It wins only if it does so with every ko lost."""
     board = reader.board
     reader.target, reader.defender, reader.barred = target, board.color[target], barred
@@ -166,7 +167,7 @@ def outcome(reader: Struct, target: int, color: int, barred: int, allowance: int
 
 
 @compiled
-def _deepen(reader: Struct, color: int, allowance: int) -> int:
+def _deepen(reader: CaptureReader, color: int, allowance: int) -> int:
     """Give the attacker more and more to spend, so that its plainest win is found first."""
     result = UNKNOWN
     for spent in range(allowance + 1):
@@ -180,7 +181,7 @@ def _deepen(reader: Struct, color: int, allowance: int) -> int:
 
 
 @compiled
-def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
+def _wins(reader: CaptureReader, color: int, allowance: int, depth: int) -> int:
     """`WIN`, `FAIL` or `UNKNOWN` for the side to move. The board is left as it was."""
     board, defends, is_root = reader.board, color == reader.defender, depth == reader.root
     captured, kept = (FAIL, WIN) if defends else (WIN, FAIL)
@@ -192,7 +193,8 @@ def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
     spare = allowance - max(2 * liberties - 5, 0)
     if not defends and spare < 0:
         return FAIL
-    # The salt ends old entries. It leaves the slot alone, so a reading never depends on the last.
+    # A new salt invalidates the transposition table without moving its slots, so a reading
+    # never depends on the one before.
     key = reader.hashes[depth] ^ _mixed(-color) ^ reader.salt * SLOTS
     known = reader.known[key & (SLOTS - 1)]
     if known.key == key and not is_root and not known.fails_with < allowance < known.wins_with:
@@ -251,7 +253,7 @@ def _wins(reader: Struct, color: int, allowance: int, depth: int) -> int:
 
 
 @compiled
-def _play(reader: Struct, cell: int, color: int, depth: int) -> int:
+def _play(reader: CaptureReader, cell: int, color: int, depth: int) -> int:
     """Returns the stones lifted, or -1 if the move is not allowed. The caller takes it back."""
     board = reader.board
     reader.hashes[depth + 1] = reader.hashes[depth]
@@ -281,7 +283,7 @@ def _play(reader: Struct, cell: int, color: int, depth: int) -> int:
 
 
 @compiled
-def _cost(reader: Struct, liberties_before: int, lifted: int) -> int:
+def _cost(reader: CaptureReader, liberties_before: int, lifted: int) -> int:
     """Of the attacker's move that was just played."""
     liberties = count_liberties(reader.board, reader.target, SAFE_LIBERTIES)
     if liberties < liberties_before:
@@ -290,7 +292,7 @@ def _cost(reader: Struct, liberties_before: int, lifted: int) -> int:
 
 
 @compiled
-def _remember(known: Struct, key: int, allowance: int, is_captured: bool, best: int) -> None:
+def _remember(known: TableEntry, key: int, allowance: int, is_captured: bool, best: int) -> None:
     if known.key != key:
         known.key, known.wins_with, known.fails_with, known.best = key, _NEVER, -1, PASS
     if is_captured:
@@ -310,7 +312,7 @@ def _mixed(number: int) -> int:
 
 
 @compiled
-def _keep_found(reader: Struct) -> None:
+def _keep_found(reader: CaptureReader) -> None:
     for index in range(reader.found_count):
         cell = reader.found[index]
         is_new = cell not in (PASS, reader.barred)
@@ -322,7 +324,7 @@ def _keep_found(reader: Struct) -> None:
 
 
 @compiled
-def play_out(reader: Struct, winner: int, move: int) -> None:
+def play_out(reader: CaptureReader, winner: int, move: int) -> None:
     """Put in `reader.line` a move that works, and then each strongest reply with its answer."""
     reader.line_length = 0
     while move != PASS and reader.line_length < MAX_DEPTH - 2:
@@ -335,14 +337,14 @@ def play_out(reader: Struct, winner: int, move: int) -> None:
 
 
 @compiled
-def _add_to_line(reader: Struct, cell: int, color: int) -> None:
+def _add_to_line(reader: CaptureReader, cell: int, color: int) -> None:
     _play(reader, cell, color, reader.line_length)
     reader.line[reader.line_length] = cell
     reader.line_length += 1
 
 
 @compiled
-def _strongest_reply(reader: Struct, winner: int) -> tuple[int, int]:
+def _strongest_reply(reader: CaptureReader, winner: int) -> tuple[int, int]:
     """The loser's natural move that is hardest to answer, and the answer; or two passes.
 
     A beaten attacker goes on only while it has a sound atari. A beaten defender goes on while it

@@ -2,15 +2,15 @@
 
 from sgfscan.games.steps import EMPTY
 from sgfscan.go.board import has_stone, neighbours
-from sgfscan.go.reading_state import PASS
-from sgfscan.go.scratch import count_liberties
-from sgfscan.kernels.compiler import Struct, compiled, inlined
+from sgfscan.go.reading_state import PASS, CaptureReader
+from sgfscan.go.scratch import ScratchBoard, count_liberties
+from sgfscan.kernels.compiler import compiled, inlined
 
 _CELL_BITS = 12
 
 
 @compiled
-def list_moves(reader: Struct, color: int, liberties: int, liberties_only: bool) -> None:
+def list_moves(reader: CaptureReader, color: int, liberties: int, liberties_only: bool) -> None:
     """Add to `reader.moves` and score them. The target must be the group that was last counted."""
     board, first, defends = reader.board, reader.top, color == reader.defender
     stones = board.stone_count
@@ -62,14 +62,14 @@ def list_moves(reader: Struct, color: int, liberties: int, liberties_only: bool)
 
 
 @inlined
-def _look_at(reader: Struct, cell: int, most: int) -> int:
+def _look_at(reader: CaptureReader, cell: int, most: int) -> int:
     """A group's liberties; or 0 if it has more than `most`, was seen before, or is not there."""
     is_new = has_stone(reader.board, cell) and reader.seen[cell] != reader.listing
     return _count_and_note(reader, cell, most) if is_new else 0
 
 
 @compiled
-def _count_and_note(reader: Struct, cell: int, most: int) -> int:
+def _count_and_note(reader: CaptureReader, cell: int, most: int) -> int:
     board = reader.board
     count = count_liberties(board, cell, most + 1)
     for index in range(board.stone_count):
@@ -78,20 +78,20 @@ def _count_and_note(reader: Struct, cell: int, most: int) -> int:
 
 
 @compiled
-def _note_weak(reader: Struct) -> None:
+def _note_weak(reader: CaptureReader) -> None:
     for index in range(reader.board.stone_count):
         reader.weak[reader.weak_count] = reader.board.stones[index]
         reader.weak_count += 1
 
 
 @compiled
-def _offer_liberties(reader: Struct, count: int, score: int) -> None:
+def _offer_liberties(reader: CaptureReader, count: int, score: int) -> None:
     for index in range(count):
         _offer(reader, reader.board.liberties[index], score)
 
 
 @compiled
-def _offer(reader: Struct, cell: int, score: int) -> None:
+def _offer(reader: CaptureReader, cell: int, score: int) -> None:
     if reader.seen[cell] != reader.listing:
         reader.seen[cell], reader.score[cell], reader.moves[reader.top] = reader.listing, 0, cell
         reader.top += 1
@@ -99,7 +99,7 @@ def _offer(reader: Struct, cell: int, score: int) -> None:
 
 
 @compiled
-def _room(board: Struct, cell: int) -> int:
+def _room(board: ScratchBoard, cell: int) -> int:
     room = 0
     for near in neighbours(board, cell):
         room += board.color[near] == EMPTY
@@ -107,7 +107,7 @@ def _room(board: Struct, cell: int) -> int:
 
 
 @compiled
-def rank(reader: Struct, first: int, color: int, is_root: bool, may_pass: bool) -> None:
+def rank(reader: CaptureReader, first: int, color: int, is_root: bool, may_pass: bool) -> None:
     """Put each listed move's score in its high bits."""
     for index in range(first, reader.top):
         cell = reader.moves[index]
@@ -119,7 +119,7 @@ def rank(reader: Struct, first: int, color: int, is_root: bool, may_pass: bool) 
 
 
 @compiled
-def take_best(reader: Struct, first: int) -> int:
+def take_best(reader: CaptureReader, first: int) -> int:
     """Most lists are cut off early, so picking the best each time beats sorting."""
     best = first
     for index in range(first + 1, reader.top):

@@ -1,27 +1,59 @@
 """What a capture reading knows as it goes, in one NumPy record."""
 
+from typing import Annotated
+
+import numpy as np
+
+from sgfscan.games.record import Array
 from sgfscan.go.board import CELLS
-from sgfscan.go.scratch import SCRATCH
-from sgfscan.kernels.compiler import struct
+from sgfscan.go.scratch import ScratchBoard
+from sgfscan.kernels.structs import Flag, Int16, Int32, Int64, Struct
 
 PASS = 0  # A cell of the wall.
 MAX_DEPTH, MOVES, SLOTS = 1_000, 30_000, 1 << 13
-_BY_CELL = ("i8", CELLS)
 
-# What is known of a position: the attacker wins with so much to spend, and fails with so much.
-_KNOWN = struct(key="i8", wins_with="i2", fails_with="i2", best="i4")
 
-READER = struct(
-    board=SCRATCH, target="i8", defender="i8", nodes_left="i8", spent="i8",
-    # Only this side may take a ko. `met_ko` says that the rule was used.
-    ko_master="i8", met_ko="?", barred="i8",
-    # The search starts at depth `root`. Its moves that work go to `found`: the first, or all.
-    root="i8", finds_all="?", found=_BY_CELL, found_count="i8",
-    hashes=("i8", MAX_DEPTH + 2), known=(_KNOWN, SLOTS), salt="i8",
-    # A stack of the moves to try, and how often each point has worked for each colour.
-    moves=("i8", MOVES + CELLS), top="i8", history=("i8", (3, CELLS)),
-    # For listing moves. The first `natural_count` are those that any player would think of.
-    score=_BY_CELL, seen=_BY_CELL, listing="i8", natural_count="i8",
-    own=_BY_CELL, weak=_BY_CELL, weak_count="i8", ways_out=("i8", 2 * CELLS),
-    answers=_BY_CELL, answer_count="i8", line=("i8", MAX_DEPTH), line_length="i8",
-)  # fmt: skip
+class TableEntry(Struct):
+    """One entry of the transposition table."""
+
+    key: Int64  # The position's hash.
+    wins_with: Int16  # The attacker wins with this much to spend.
+    fails_with: Int16  # The attacker fails with this much to spend.
+    best: Int32  # The move to try first.
+
+
+class CaptureReader(Struct):
+    """What a capture reading knows as it goes."""
+
+    board: ScratchBoard  # The position that is being read.
+    target: Int64  # A stone of the group that is fought over.
+    defender: Int64  # Its colour.
+    nodes_left: Int64  # The reading gives up at 0.
+    spent: Int64  # The attacker's allowance in the latest round of iterative deepening.
+    ko_master: Int64  # Only this side may take a ko.
+    met_ko: Flag  # Whether that rule was used.
+    barred: Int64  # A point that the first move may not take.
+    root: Int64  # The depth at which the search starts.
+    finds_all: Flag  # Whether all the moves that work there are wanted, or the first.
+    found: Annotated[Array, np.int64, CELLS]  # The moves that work there.
+    found_count: Int64  # How many there are.
+    hashes: Annotated[Array, np.int64, MAX_DEPTH + 2]  # By depth: the position's hash.
+    known: Annotated[Array, TableEntry.dtype, SLOTS]  # The transposition table.
+    salt: Int64  # Part of every key in that table.
+    moves: Annotated[Array, np.int64, MOVES + CELLS]  # A stack of the moves to try.
+    top: Int64  # One past the last of those.
+    # By colour and cell: how often a move there has worked.
+    history: Annotated[Array, np.int64, (3, CELLS)]
+    # By cell: how promising it is in the list that is being made.
+    score: Annotated[Array, np.int64, CELLS]
+    seen: Annotated[Array, np.int64, CELLS]  # By cell: the last list that it was put on.
+    listing: Int64  # Counts the lists.
+    natural_count: Int64  # The first so many of a list are moves that any player would think of.
+    own: Annotated[Array, np.int64, CELLS]  # The target's stones.
+    weak: Annotated[Array, np.int64, CELLS]  # The stones of the weak groups near the target.
+    weak_count: Int64  # How many there are.
+    ways_out: Annotated[Array, np.int64, 2 * CELLS]  # The liberties that those groups have.
+    answers: Annotated[Array, np.int64, CELLS]  # The first moves of the answer, best first.
+    answer_count: Int64  # How many there are.
+    line: Annotated[Array, np.int64, MAX_DEPTH]  # Best play by both sides.
+    line_length: Int64  # How many moves that is.

@@ -9,37 +9,69 @@ from sgfscan.games.limits import MIB
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go import board as go
-from sgfscan.go.ataris import ATARI, TRACKER, follow_ataris
-from sgfscan.go.group_rows import RUNS, end_runs, update_runs
+from sgfscan.go.ataris import Atari, AtariTracker, follow_ataris
+from sgfscan.go.board import Board
+from sgfscan.go.group_rows import GroupRuns, end_runs, update_runs
 from sgfscan.go.groups import Checks, append_check, new_checks, trim
 from sgfscan.go.tactics import Tactics, read_tactics
-from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, OutputTooLarge, unpack_step
-from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct
+from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, BatchNode, OutputTooLarge, unpack_step
+from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.structs import Flag, Int8, Int16, Int32, Int64, Struct
 
-# One for each node of the batch.
-POSITION = struct(
-    history_length="i4", captured_stones="i4",
-    black_stones="i2", white_stones="i2", black_groups="i2", white_groups="i2",
-    black_groups_in_atari="i2", white_groups_in_atari="i2", capture_candidates="i2",
-    gives_atari="?", self_atari="?", ko_capture="?", occupied="?",
-    # Who moved last, or EMPTY after setup or PL; and whether White has moved on this line.
-    last_mover="i1", white_has_moved="?", irregular="i1",
-)  # fmt: skip
+
+class NodeFacts(Struct):
+    """What the replay finds at one node. Most fields are the columns of `positions`."""
+
+    history_length: Int32  # The board's, after this node.
+    captured_stones: Int32  # All that the node lifted.
+    black_stones: Int16  # On the board.
+    white_stones: Int16  # On the board.
+    black_groups: Int16  # On the board.
+    white_groups: Int16  # On the board.
+    black_groups_in_atari: Int16  # Those with one liberty.
+    white_groups_in_atari: Int16  # Those with one liberty.
+    capture_candidates: Int16  # Groups without liberties.
+    gives_atari: Flag  # Whether an opposing group next to the move has one liberty.
+    self_atari: Flag  # Whether the move's own group has one, and it is no ko capture.
+    ko_capture: Flag  # Whether the move took a ko.
+    occupied: Flag  # Whether the move was played on a stone.
+    last_mover: Int8  # Who moved last, or EMPTY after setup or `PL`.
+    white_has_moved: Flag  # Whether White has moved on this line.
+    irregular: Int8  # The code of its `irregular`.
+
+
 # The values of `irregular`, in the order of `IRREGULAR_MOVES`.
 REGULAR, KO_RETAKE, SUICIDE, OUT_OF_TURN = -1, 0, 1, 2
 
-# A stone to check. Probes are sorted by node; `request` is passed on to the answer.
-PROBE = struct(node="i4", request="i4", row="i4", column="i4", answered="?")
+
+class Probe(Struct):
+    """A stone to check. Probes are sorted by node."""
+
+    node: Int32  # The index of its position.
+    request: Int32  # It is passed on to the answer.
+    row: Int32  # Of the stone, or `EVERY_STONE`.
+    column: Int32  # Of the stone.
+    answered: Flag  # Whether there was a stone.
+
+
 EVERY_STONE = -99
 
 # What one game may give, so that its rows can be built and written in under 1 GB.
 MAX_LISTED_CELLS = 20 * MIB
 MAX_MATRIX_CELLS = 256 * MIB
 
-_STATE = struct(
-    board=go.BOARD, runs=RUNS, tracker=TRACKER, next_probe="i8", matrices_used="i8",
-    wants_groups="?", wants_ataris="?", wants_boards="?",
-)  # fmt: skip
+
+class _State(Struct):
+    """What the replay knows as it goes."""
+
+    board: go.Board  # The game at hand.
+    runs: GroupRuns  # For `groups`.
+    tracker: AtariTracker  # For `ataris`.
+    next_probe: Int64  # The first probe that is still to come.
+    matrices_used: Int64  # How many cells of `matrices` are written.
+    wants_groups: Flag  # Whether that table is made.
+    wants_ataris: Flag  # Whether that table is made.
+    wants_boards: Flag  # Whether that table is made.
 
 
 class Replay(NamedTuple):
@@ -65,19 +97,19 @@ def replay(batch: Batch, needs: Collection[str], probes: Array) -> Replay:
     likely_stones = len(probes) + int((whole_boards["height"] * whole_boards["width"]).sum()) // 2
     cells = min(32 * len(batch.steps) + 16 * likely_stones + (1 << 16), MAX_LISTED_CELLS)
     while matrix_cells <= MAX_MATRIX_CELLS:
-        state = new_struct(_STATE)
+        state = _State.zeros()
         state["board"]["lifted_at"] = -1
         for table in ("groups", "ataris", "boards"):
             state[f"wants_{table}"] = table in needs
         result = Replay(
-            np.zeros(len(batch.nodes), POSITION),
+            np.zeros(len(batch.nodes), NodeFacts.dtype),
             new_checks(cells if "groups" in needs else 0),
             new_checks(cells if len(probes) else 0),
-            np.empty(cells // 8, ATARI),
+            np.empty(cells // 8, Atari.dtype),
             np.empty(matrix_cells, np.int8),
         )
         # A step changes one point, and each stone put down is lifted at most once.
-        history = np.empty(2 * len(batch.steps), go.CHANGE)
+        history = np.empty(2 * len(batch.steps), go.Change.dtype)
         if _replay(state, batch.games, batch.nodes, batch.steps, history, probes, result):
             trim(result.groups)
             trim(result.stones)
@@ -92,7 +124,7 @@ def replay(batch: Batch, needs: Collection[str], probes: Array) -> Replay:
 
 @kernel
 def _replay(
-    state: Struct,
+    state: _State,
     games: Array,
     nodes: Array,
     steps: Array,
@@ -124,7 +156,7 @@ def _replay(
 
 
 @compiled
-def _follow_turns(steps: Array, node: Struct, position: Struct, parent: Struct) -> None:
+def _follow_turns(steps: Array, node: BatchNode, position: NodeFacts, parent: NodeFacts) -> None:
     mover, white_has_moved = parent.last_mover, parent.white_has_moved
     if node.parent < 0:
         mover, white_has_moved = EMPTY, False
@@ -140,7 +172,7 @@ def _follow_turns(steps: Array, node: Struct, position: Struct, parent: Struct) 
 
 
 @compiled
-def _retakes_ko(board: Struct, nodes: Array, node: Struct, positions: Array) -> bool:
+def _retakes_ko(board: Board, nodes: Array, node: BatchNode, positions: Array) -> bool:
     """Whether this ko capture lifted the stone that took a ko in the position before."""
     if node.position_before < 0 or node.has_setup or not positions[node.position_before].ko_capture:
         return False
@@ -150,7 +182,9 @@ def _retakes_ko(board: Struct, nodes: Array, node: Struct, positions: Array) -> 
 
 
 @compiled
-def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, position: Struct) -> None:
+def _carry_out(
+    board: Board, history: Array, steps: Array, node: BatchNode, position: NodeFacts
+) -> None:
     lifted = 0
     for step in steps[node.first_step : node.end_step]:
         _, row, column = unpack_step(step)
@@ -179,7 +213,9 @@ def _carry_out(board: Struct, history: Array, steps: Array, node: Struct, positi
 
 
 @compiled
-def _observe(state: Struct, node: Struct, position: Struct, probes: Array, result: Replay) -> bool:
+def _observe(
+    state: _State, node: BatchNode, position: NodeFacts, probes: Array, result: Replay
+) -> bool:
     board, fits = state.board, True
     if state.wants_ataris and node.on_main_line:
         fits &= follow_ataris(state.tracker, result.ataris, board, node, position.ko_capture)
@@ -194,7 +230,7 @@ def _observe(state: Struct, node: Struct, position: Struct, probes: Array, resul
 
 
 @compiled
-def _answer(probe: Struct, board: Struct, stones: Checks) -> bool:
+def _answer(probe: Probe, board: Board, stones: Checks) -> bool:
     first = end = 0
     if probe.row == EVERY_STONE:
         end, probe.answered = go.end_cell(board), True

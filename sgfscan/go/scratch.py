@@ -4,32 +4,41 @@ It is laid out as the board of `board.py` is, but keeps no totals: a group is co
 asked for, and only as far as the question needs.
 """
 
+from typing import Annotated
+
+import numpy as np
+
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
-from sgfscan.go.board import CELLS, WALL, cell_at, neighbours
+from sgfscan.go.board import CELLS, WALL, FlatBoard, cell_at, neighbours
 from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.structs import Int64
 
 # The longest line of moves that can be taken back: enough to fill the board twice.
 MAX_DEPTH = 2 * MAX_BOARD_SIDE**2
 # A move changes one point, and each stone is lifted at most once: by the line, or the step before.
 _CHANGES = 2 * MAX_DEPTH + 2 * CELLS
 
-SCRATCH = struct(
-    height="i8", width="i8", stride="i8", color=("i1", CELLS),
-    # The latest count: its stones and liberties, and a stamp on both.
-    stones=("i8", CELLS), stone_count="i8", liberties=("i8", CELLS),
-    stamp=("i8", CELLS), latest_stamp="i8",
-    # The stones visited by all counts so far, which is a measure of time.
-    work="i8",
-    last_lifted="i8",
-    changed_cell=("i8", _CHANGES), changed_from=("i1", _CHANGES), change_count="i8",
-)  # fmt: skip
+
+class ScratchBoard(FlatBoard):
+    """The board, its latest count, and the changes that can be taken back."""
+
+    stones: Annotated[Array, np.int64, CELLS]  # The stones of the latest count.
+    stone_count: Int64  # How many there are.
+    liberties: Annotated[Array, np.int64, CELLS]  # The liberties of the latest count.
+    stamp: Annotated[Array, np.int64, CELLS]  # By cell: the count that last reached it.
+    latest_stamp: Int64  # Numbers the counts.
+    work: Int64  # The stones visited by all counts so far, which is a measure of time.
+    last_lifted: Int64  # A cell of the group that was lifted last.
+    changed_cell: Annotated[Array, np.int64, _CHANGES]  # For each change: its cell.
+    changed_from: Annotated[Array, np.int8, _CHANGES]  # For each change: what was there before.
+    change_count: Int64  # How many changes there are.
 
 
 @compiled
-def clear_scratch(board: Struct, height: int, width: int) -> None:
+def clear_scratch(board: ScratchBoard, height: int, width: int) -> None:
     board.height, board.width, board.stride = height, width, width + 2
     for cell in range((height + 2) * board.stride):
         board.color[cell] = WALL
@@ -39,7 +48,7 @@ def clear_scratch(board: Struct, height: int, width: int) -> None:
 
 
 @compiled
-def load_matrix(board: Struct, matrix: Array) -> None:
+def load_matrix(board: ScratchBoard, matrix: Array) -> None:
     height, width = matrix.shape
     clear_scratch(board, height, width)
     board.change_count = 0
@@ -49,7 +58,7 @@ def load_matrix(board: Struct, matrix: Array) -> None:
 
 
 @compiled
-def count_liberties(board: Struct, start: int, enough: int) -> int:
+def count_liberties(board: ScratchBoard, start: int, enough: int) -> int:
     """Count a group's liberties, stopping at `enough`. If it has fewer, all its stones and
     liberties are then listed in `board.stones` and `board.liberties`.
     """
@@ -74,7 +83,7 @@ def count_liberties(board: Struct, start: int, enough: int) -> int:
 
 
 @compiled
-def put_stone(board: Struct, cell: int, color: int) -> int:
+def put_stone(board: ScratchBoard, cell: int, color: int) -> int:
     """Play a move, and return how many opposing stones it lifted. Its own group stays."""
     _change(board, cell, color)
     lifted = 0
@@ -85,7 +94,7 @@ def put_stone(board: Struct, cell: int, color: int) -> int:
 
 
 @compiled
-def play_for_good(board: Struct, step: int) -> int:
+def play_without_undo(board: ScratchBoard, step: int) -> int:
     """Carry out a record's step, suicide included, and return the opposing stones lifted.
 
     Its changes are listed until the next step, but cannot be taken back.
@@ -101,20 +110,20 @@ def play_for_good(board: Struct, step: int) -> int:
 
 
 @compiled
-def is_ko_capture(board: Struct, cell: int, lifted: int) -> bool:
+def is_ko_capture(board: ScratchBoard, cell: int, lifted: int) -> bool:
     """Whether the move just played lifted one stone, and is a lone stone with one liberty."""
     return bool(lifted == 1 and count_liberties(board, cell, 2) == 1 and board.stone_count == 1)
 
 
 @compiled
-def take_back(board: Struct, change_count: int) -> None:
+def take_back(board: ScratchBoard, change_count: int) -> None:
     while board.change_count > change_count:
         board.change_count -= 1
         board.color[board.changed_cell[board.change_count]] = board.changed_from[board.change_count]
 
 
 @compiled
-def lift_if_dead(board: Struct, start: int) -> int:
+def lift_if_dead(board: ScratchBoard, start: int) -> int:
     if count_liberties(board, start, 1) > 0:
         return 0
     lifted: int = board.stone_count
@@ -125,7 +134,7 @@ def lift_if_dead(board: Struct, start: int) -> int:
 
 
 @compiled
-def _change(board: Struct, cell: int, color: int) -> None:
+def _change(board: ScratchBoard, cell: int, color: int) -> None:
     board.changed_cell[board.change_count] = cell
     board.changed_from[board.change_count] = board.color[cell]
     board.change_count += 1

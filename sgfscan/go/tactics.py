@@ -1,16 +1,18 @@
 """Say what each atari was: a second walk down each main line, on the ladder reader's board."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import EMPTY, IS_MOVE
+from sgfscan.go.ataris import Atari
 from sgfscan.go.board import CELLS, cell_at
-from sgfscan.go.ladders import READER, find_escapes, list_defences
-from sgfscan.go.scratch import clear_scratch, count_liberties, is_ko_capture, play_for_good
-from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, unpack_step
-from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct
+from sgfscan.go.ladders import LadderReader, find_escapes, list_defences
+from sgfscan.go.scratch import clear_scratch, count_liberties, is_ko_capture, play_without_undo
+from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, BatchNode, unpack_step
+from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.structs import Flag, Int8, Int32, Int64, Struct
 
 REPLIES = ("capture", "extend", "elsewhere")
 NO_REPLY, CAPTURE, EXTEND, ELSEWHERE = -1, 0, 1, 2
@@ -20,23 +22,38 @@ NO_REPLY, CAPTURE, EXTEND, ELSEWHERE = -1, 0, 1, 2
 WORK_PER_GAME = 3_000_000
 WORK_PER_NODE = 300
 
-# One for each atari. `escape_count` is `UNREAD` if the reading passed a limit. It leaves out the
-# retaking of a ko at once; `ko_escape` says that this would have worked. `holds_reply` says that
-# the group holds the stone played at the position before, as it does after an extension.
-READING = struct(escape_count="i4", ko_escape="?", reply="i1", holds_reply="?")
 
-# One for each node. A ko fight is known by the node of its first capture.
-FIGHTING = struct(
-    # The one stone that the node's last move lifted; 0, a cell of the wall, if not exactly one.
-    lifted_cell="i4",
-    # Counted from 1, and 0 where the move is no ko capture.
-    place_in_ko="i4", ko="i4",
-    # The stones lifted by the second move of a snapback.
-    snapped_back="i4",
-)  # fmt: skip
+class AtariReading(Struct):
+    """What reading finds of one atari."""
 
-# `ko_at` is by cell: the latest ko capture that played or lifted there, until another move does.
-_STATE = struct(reader=READER, ko_at=("i8", CELLS), next_atari="i8", escapes_used="i8")
+    # Without the retaking of a ko at once. It is `UNREAD` if the reading passed a limit.
+    escape_count: Int32
+    ko_escape: Flag  # Whether that retaking would have worked.
+    reply: Int8  # The code of its `reply`.
+    # Whether the group holds the stone played just before, as it does after an extension.
+    holds_reply: Flag
+
+
+class NodeFight(Struct):
+    """The part that one node has in a ko fight or a snapback."""
+
+    # The one stone that its last move lifted; 0, a cell of the wall, if not exactly one.
+    lifted_cell: Int32
+    place_in_ko: Int32  # Counted from 1, and 0 where the move is no ko capture.
+    ko: Int32  # The node of that ko fight's first capture.
+    snapped_back: Int32  # The stones lifted by the second move of a snapback.
+
+
+class _State(Struct):
+    """What the walk down a main line knows."""
+
+    reader: LadderReader  # Its board is the game at hand.
+    # By cell: the latest ko capture that played or lifted there, until another move does.
+    ko_at: Annotated[Array, np.int64, CELLS]
+    next_atari: Int64  # The first atari that is still to be read.
+    escapes_used: Int64  # How many escapes are written.
+
+
 _NO_KO = -1
 
 
@@ -50,8 +67,11 @@ class Tactics(NamedTuple):
 def read_tactics(batch: Batch, ataris: Array) -> Tactics:
     room = 2 * len(ataris) + CELLS
     while True:
-        state = new_struct(_STATE)
-        readings, fighting = np.zeros(len(ataris), READING), np.zeros(len(batch.nodes), FIGHTING)
+        state = _State.zeros()
+        readings, fighting = (
+            np.zeros(len(ataris), AtariReading.dtype),
+            np.zeros(len(batch.nodes), NodeFight.dtype),
+        )
         escapes = np.empty(room, np.int64)
         if _walk(state, batch.games, batch.nodes, batch.steps, ataris, readings, fighting, escapes):
             break
@@ -63,7 +83,7 @@ def read_tactics(batch: Batch, ataris: Array) -> Tactics:
 
 @kernel
 def _walk(
-    state: Struct,
+    state: _State,
     games: Array,
     nodes: Array,
     steps: Array,
@@ -114,7 +134,7 @@ def _walk(
 
 
 @compiled
-def _carry_out(state: Struct, nodes: Array, steps: Array, fighting: Array, index: int) -> None:
+def _carry_out(state: _State, nodes: Array, steps: Array, fighting: Array, index: int) -> None:
     """Change the board as the node does, and note a ko capture or a snapback."""
     board, node, fight = state.reader.board, nodes[index], fighting[index]
     for step in range(node.first_step, node.end_step):
@@ -124,7 +144,7 @@ def _carry_out(state: Struct, nodes: Array, steps: Array, fighting: Array, index
         if is_played:
             state.ko_at[cell] = _NO_KO
         if not is_played or step < node.end_step - 1:
-            play_for_good(board, steps[step])
+            play_without_undo(board, steps[step])
             continue
 
         # The cell of the previous move's stone, if this move may take it in a snapback.
@@ -135,7 +155,7 @@ def _carry_out(state: Struct, nodes: Array, steps: Array, fighting: Array, index
             count_liberties(board, taker, CELLS)
             if board.color[taker] == before.color != color and board.stone_count >= 2:
                 bait_taker = taker
-        lifted = play_for_good(board, steps[step])
+        lifted = play_without_undo(board, steps[step])
         if bait_taker and board.color[bait_taker] == EMPTY:
             fight.snapped_back = lifted
         if lifted == 1:
@@ -149,7 +169,7 @@ def _carry_out(state: Struct, nodes: Array, steps: Array, fighting: Array, index
 
 
 @compiled
-def _reply(reader: Struct, node: Struct, defences: int) -> int:
+def _reply(reader: LadderReader, node: BatchNode, defences: int) -> int:
     if node.kind == MOVE:
         cell = cell_at(reader.board, node.row, node.column)
         for index in range(defences):
@@ -159,7 +179,7 @@ def _reply(reader: Struct, node: Struct, defences: int) -> int:
 
 
 @compiled
-def _holds(reader: Struct, atari: Struct, node: Struct) -> bool:
+def _holds(reader: LadderReader, atari: Atari, node: BatchNode) -> bool:
     """Whether the node's move is a stone of the atari whose defences were just listed."""
     cell, found = cell_at(reader.board, node.row, node.column), False
     for index in range(atari.stone_count):

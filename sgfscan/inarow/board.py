@@ -1,6 +1,7 @@
 """A flat board with a wall around it, together with the rules that it is judged by."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 
@@ -8,31 +9,53 @@ from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.rulesets import RuleSet
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.structs import Flag, Int64, Struct
 
 WALL = 3
 CELLS = (MAX_BOARD_SIDE + 2) ** 2
 
-# A `RuleSet` in numbers. `overline_wins` and `has_bans` are by colour.
-RULES = struct(
-    length="i8", directions="i8", voiding_ends="i8", winning_pairs="i8",
-    stones_per_turn="i8", first_turn_stones="i8", losing_length="i8",
-    overline_wins=("i1", 3), has_bans=("i1", 3),
-    bans_33="?", bans_44="?", bans_overline="?", captures_break_lines="?", gravity="?",
-)  # fmt: skip
 
-BOARD = struct(
-    rules=RULES, height="i8", width="i8", stride="i8", first_cell="i8", end_cell="i8",
-    step=("i8", 4), color=("i8", CELLS), stones=("i8", 3), pairs=("i8", 3),
+class PackedRules(Struct):
+    """A `RuleSet` in numbers."""
+
+    length: Int64  # How many stones in a row win.
+    directions: Int64  # Four, or three on a hexagonal grid.
+    voiding_ends: Int64  # How many blocked ends void a line; 0 if none do.
+    winning_pairs: Int64  # How many captured pairs win; 0 if nothing is captured.
+    stones_per_turn: Int64  # After the first turn.
+    first_turn_stones: Int64  # In the first turn.
+    losing_length: Int64  # A line of this many stones loses; 0 if none does.
+    overline_wins: Annotated[Array, np.int8, 3]  # By colour: whether a longer line wins too.
+    has_bans: Annotated[Array, np.int8, 3]  # By colour: whether the bans bind it.
+    bans_33: Flag  # Whether a double three is forbidden.
+    bans_44: Flag  # Whether a double four is forbidden.
+    bans_overline: Flag  # Whether too long a line is forbidden.
+    captures_break_lines: Flag  # Whether a line that a capture can break does not yet win.
+    gravity: Flag  # Whether a stone must stand on the bottom row or on another.
+
+
+class Board(Struct):
+    """The board and its rules."""
+
+    rules: PackedRules  # What it is judged by.
+    height: Int64  # Rows, without the wall.
+    width: Int64  # Columns, without the wall.
+    stride: Int64  # The distance from a cell to the one below it.
+    first_cell: Int64  # The top left point.
+    end_cell: Int64  # One past the bottom right point.
+    step: Annotated[Array, np.int64, 4]  # By direction: the distance to the next cell.
+    color: Annotated[Array, np.int64, CELLS]  # By cell.
+    stones: Annotated[Array, np.int64, 3]  # By colour: how many are on the board.
+    pairs: Annotated[Array, np.int64, 3]  # By colour: how many pairs it has captured.
     # By colour, cell and direction: the stones near enough to share a winning line with the cell.
     # It only rules cells out quickly; the exact tests read `color` alone.
-    near=("i1", (3, CELLS, 4)),
-)  # fmt: skip
+    near: Annotated[Array, np.int8, (3, CELLS, 4)]
 
 
 def encode_rules(rule_sets: Sequence[RuleSet]) -> Array:
     encoded = {rules: _encoded(rules) for rules in set(rule_sets)}
-    return np.array([encoded[rules] for rules in rule_sets], RULES)
+    return np.array([encoded[rules] for rules in rule_sets], PackedRules.dtype)
 
 
 def _encoded(rules: RuleSet) -> tuple[object, ...]:
@@ -60,7 +83,7 @@ def _encoded(rules: RuleSet) -> tuple[object, ...]:
 
 
 @compiled
-def clear(board: Struct, rules: Struct, height: int, width: int) -> None:
+def clear(board: Board, rules: PackedRules, height: int, width: int) -> None:
     board.rules = rules
     board.height, board.width, board.stride = height, width, width + 2
     board.first_cell, board.end_cell = board.stride + 1, (height + 1) * board.stride - 1
@@ -79,13 +102,13 @@ def clear(board: Struct, rules: Struct, height: int, width: int) -> None:
 
 
 @compiled
-def cell_at(board: Struct, row: int, column: int) -> int:
+def cell_at(board: Board, row: int, column: int) -> int:
     cell: int = (row + 1) * board.stride + column + 1
     return cell
 
 
 @compiled
-def matrix_index(board: Struct, cell: int) -> int:
+def matrix_index(board: Board, cell: int) -> int:
     index: int = (cell // board.stride - 1) * board.width + cell % board.stride - 1
     return index
 
@@ -96,7 +119,7 @@ def other(color: int) -> int:
 
 
 @compiled
-def put(board: Struct, cell: int, color: int) -> None:
+def put(board: Board, cell: int, color: int) -> None:
     """Set one point to a colour or to empty, capturing nothing."""
     for counted, change in ((board.color[cell], -1), (color, 1)):
         if counted == EMPTY:
@@ -112,7 +135,7 @@ def put(board: Struct, cell: int, color: int) -> None:
 
 
 @compiled
-def may_come_within(board: Struct, cell: int, color: int, missing: int) -> bool:
+def may_come_within(board: Board, cell: int, color: int, missing: int) -> bool:
     """False if the cell is not empty, or a stone there leaves every line over `missing` short."""
     near = board.near
     most = max(

@@ -1,24 +1,24 @@
 """Pente's captures: a move lifts each pair of opposing stones that it brackets."""
 
 from sgfscan.games.steps import EMPTY
-from sgfscan.inarow.board import other
+from sgfscan.inarow.board import Board, other
 from sgfscan.inarow.lines import (
     ends,
     wins_along,
 )
 from sgfscan.inarow.rules import is_forbidden
-from sgfscan.kernels.compiler import Struct, compiled
+from sgfscan.kernels.compiler import compiled
 
 
 @compiled
-def ray(board: Struct, index: int) -> int:
+def ray(board: Board, index: int) -> int:
     """The step of each direction, forwards and backwards, for `index` up to twice their number."""
     step: int = board.step[index // 2]
     return -step if index % 2 else step
 
 
 @compiled
-def brackets(board: Struct, cell: int, step: int, color: int) -> bool:
+def brackets(board: Board, cell: int, step: int, color: int) -> bool:
     """Whether a stone of `color` at `cell` would lift the next two stones along `step`."""
     return bool(
         board.rules.winning_pairs
@@ -29,7 +29,7 @@ def brackets(board: Struct, cell: int, step: int, color: int) -> bool:
 
 
 @compiled
-def stands(board: Struct, cell: int, step: int, color: int) -> bool:
+def stands(board: Board, cell: int, step: int, color: int) -> bool:
     """Whether the stone lies in a winning line; under Ninuki, one that no capture breaks."""
     if not wins_along(board, cell, step, color):
         return False
@@ -44,7 +44,7 @@ def stands(board: Struct, cell: int, step: int, color: int) -> bool:
 
 
 @compiled
-def _can_be_lifted(board: Struct, stone: int, color: int) -> bool:
+def _can_be_lifted(board: Board, stone: int, color: int) -> bool:
     for index in range(2 * board.rules.directions):
         step = ray(board, index)
         if board.color[stone + step] != color:

@@ -19,11 +19,13 @@ from sgfscan.inarow.proof_numbers import (
     REFUTED,
     UNEXPANDED,
     Tree,
+    TreeEdge,
+    TreeNode,
     node_here,
 )
-from sgfscan.inarow.search_state import NONE, PASS, UNKNOWN, WIN
+from sgfscan.inarow.search_state import NONE, PASS, UNKNOWN, WIN, SearchState
 from sgfscan.inarow.shapes import is_allowed, toggle
-from sgfscan.kernels.compiler import Struct, compiled
+from sgfscan.kernels.compiler import compiled
 
 _HARDEST = REFUTED - 1
 # In place of an edge to follow: the node needs more moves.
@@ -37,7 +39,7 @@ _QUIET_TOLL, _QUIET_FACTOR, _QUIET_SHARE = 600, 2, 16
 
 
 @compiled
-def prove(search: Struct, tree: Tree, reply: int) -> int:
+def prove(search: SearchState, tree: Tree, reply: int) -> int:
     """Grow the tree of the position on the board, where the attacker is to move after `reply`."""
     path, ply, stopped = search.path, 0, False
     path[0, _NODE], path[0, _MOVE] = node_here(search, tree, False), reply
@@ -83,13 +85,13 @@ def prove(search: Struct, tree: Tree, reply: int) -> int:
 
 
 @compiled
-def _must_stop(search: Struct, tree: Tree) -> bool:
+def _must_stop(search: SearchState, tree: Tree) -> bool:
     room = min(len(tree.nodes) - search.node_count, len(tree.edges) - search.edge_count)
     return bool(search.nodes_left <= 0 or search.interrupted or room < CELLS)
 
 
 @compiled
-def _easiest_attack(search: Struct, tree: Tree, node: Struct, limit: int) -> tuple[int, int]:
+def _easiest_attack(search: SearchState, tree: Tree, node: TreeNode, limit: int) -> tuple[int, int]:
     """Set the node's proof number. Returns the edge to follow, and its child's limit."""
     best, best_toll, least, second = _WIDEN, 0, UNLISTED[node.stage], REFUTED
     for index in range(node.first_edge, node.first_edge + node.edges):
@@ -113,7 +115,9 @@ def _easiest_attack(search: Struct, tree: Tree, node: Struct, limit: int) -> tup
 
 
 @compiled
-def _hardest_defence(search: Struct, tree: Tree, node: Struct, limit: int) -> tuple[int, int]:
+def _hardest_defence(
+    search: SearchState, tree: Tree, node: TreeNode, limit: int
+) -> tuple[int, int]:
     """As `_easiest_attack`. Taking the hardest reply first gives up a false attack soonest."""
     best, most, total = _WIDEN, 0, 0
     for index in range(node.first_edge, node.first_edge + node.edges):
@@ -133,7 +137,7 @@ def _hardest_defence(search: Struct, tree: Tree, node: Struct, limit: int) -> tu
 
 
 @compiled
-def _proof_after(tree: Tree, edge: Struct) -> int:
+def _proof_after(tree: Tree, edge: TreeEdge) -> int:
     if edge.child == NO_NODE or tree.nodes[edge.child].kind == UNEXPANDED:
         return int(edge.estimate)
     return int(tree.nodes[edge.child].proof)

@@ -7,7 +7,7 @@ Allis's dependency-based search, the caller says how many to allow.
 
 from sgfscan.games.steps import EMPTY
 from sgfscan.inarow.board import CELLS
-from sgfscan.inarow.search_state import NONE, PASS, ROOM, UNKNOWN, UNLIMITED, WIN
+from sgfscan.inarow.search_state import NONE, PASS, ROOM, UNKNOWN, UNLIMITED, WIN, SearchState
 from sgfscan.inarow.shapes import (
     FOUR,
     NO_FOUR,
@@ -25,7 +25,7 @@ from sgfscan.inarow.shapes import (
     windows,
     winning_points,
 )
-from sgfscan.kernels.compiler import Struct, compiled, wide
+from sgfscan.kernels.compiler import compiled, wide
 
 # The lists of the search by fours start here, above one that its caller may keep.
 _BOTTOM = CELLS
@@ -34,7 +34,7 @@ CELL, END = range(2)
 
 
 @compiled
-def find_fours(search: Struct, reply: int, depth: int, jumps: int) -> int:
+def find_fours(search: SearchState, reply: int, depth: int, jumps: int) -> int:
     """Whether the attacker, to move after `reply`, wins by at most `depth` fours.
 
     A win is left in `search.plan`. It depends on the position and the limits alone, so a proof
@@ -48,7 +48,7 @@ def find_fours(search: Struct, reply: int, depth: int, jumps: int) -> int:
 
 
 @compiled
-def _attack(search: Struct, last: int, reply: int, depth: int, jumps: int, top: int) -> int:
+def _attack(search: SearchState, last: int, reply: int, depth: int, jumps: int, top: int) -> int:
     slot, key = search.hash & search.failure_mask, search.hash + search.call
     limits = search.failures[slot, 1]
     if search.failures[slot, 0] == key and limits >> 16 >= depth and limits & 0xFFFF >= jumps:
@@ -93,7 +93,7 @@ def _attack(search: Struct, last: int, reply: int, depth: int, jumps: int, top: 
 
 
 @compiled
-def _list_fours(search: Struct, last: int, jumps: int, top: int) -> int:
+def _list_fours(search: SearchState, last: int, jumps: int, top: int) -> int:
     """The cells that may make a four: those that follow on from `last` first, then by shape."""
     attacker, total = search.attacker, 0
     search.mark += 1
@@ -129,7 +129,7 @@ def _list_fours(search: Struct, last: int, jumps: int, top: int) -> int:
 
 
 @compiled
-def list_defences(search: Struct) -> int:
+def list_defences(search: SearchState) -> int:
     """List the allowed replies after which `search.plan` no longer wins as it stands.
 
     Only a stone on one of the plan's points, or one that lets the defender make a four on the way,
@@ -156,7 +156,7 @@ def list_defences(search: Struct) -> int:
 
 
 @compiled
-def _plan_wins(search: Struct, entry: int, reply: int, top: int, marking: int) -> bool:
+def _plan_wins(search: SearchState, entry: int, reply: int, top: int, marking: int) -> bool:
     """Replay the plan from `entry`; if `marking`, mark the points that it relies on."""
     four, attacker, defender = search.plan[entry, CELL], search.attacker, search.defender
     search.nodes_left -= 1
@@ -181,7 +181,7 @@ def _plan_wins(search: Struct, entry: int, reply: int, top: int, marking: int) -
 
 
 @compiled
-def _mark_four(search: Struct, four: int, reply: int) -> None:
+def _mark_four(search: SearchState, four: int, reply: int) -> None:
     search.marks[four] = search.mark
     for direction in range(4):
         line = search.grid.line[four, direction]

@@ -5,12 +5,12 @@ win, and a "three" two. `cell` counts as a stone of `color` whatever it holds.
 """
 
 from sgfscan.games.steps import EMPTY
-from sgfscan.inarow.board import other
-from sgfscan.kernels.compiler import Struct, compiled
+from sgfscan.inarow.board import Board, other
+from sgfscan.kernels.compiler import compiled
 
 
 @compiled
-def ends(board: Struct, cell: int, step: int, color: int) -> tuple[int, int, int]:
+def ends(board: Board, cell: int, step: int, color: int) -> tuple[int, int, int]:
     """The cells just before and after the unbroken line through `cell`, and its length."""
     before, after, length = cell - step, cell + step, 1
     while board.color[before] == color:
@@ -23,7 +23,7 @@ def ends(board: Struct, cell: int, step: int, color: int) -> tuple[int, int, int
 
 
 @compiled
-def wins_along(board: Struct, cell: int, step: int, color: int) -> bool:
+def wins_along(board: Board, cell: int, step: int, color: int) -> bool:
     rules = board.rules
     before, after, length = ends(board, cell, step, color)
     if length != rules.length:
@@ -33,7 +33,7 @@ def wins_along(board: Struct, cell: int, step: int, color: int) -> bool:
 
 
 @compiled
-def makes_line(board: Struct, cell: int, color: int) -> bool:
+def makes_line(board: Board, cell: int, color: int) -> bool:
     found = False
     for direction in range(board.rules.directions):
         found |= wins_along(board, cell, board.step[direction], color)
@@ -41,7 +41,7 @@ def makes_line(board: Struct, cell: int, color: int) -> bool:
 
 
 @compiled
-def completions(board: Struct, cell: int, step: int, color: int) -> tuple[int, int, bool]:
+def completions(board: Board, cell: int, step: int, color: int) -> tuple[int, int, bool]:
     """The up to two points that would win along a line through `cell`, 0 for none, and whether
     they are the two ends of one straight four.
     """
@@ -56,14 +56,14 @@ def completions(board: Struct, cell: int, step: int, color: int) -> tuple[int, i
 
 
 @compiled
-def fours_along(board: Struct, cell: int, step: int, color: int) -> int:
+def fours_along(board: Board, cell: int, step: int, color: int) -> int:
     """Two fours can lie on one line, as in X.XXX.X; a straight four is one."""
     before, after, straight = completions(board, cell, step, color)
     return int(before != 0) + int(after != 0) - int(straight)
 
 
 @compiled
-def straighteners(board: Struct, cell: int, step: int, color: int) -> tuple[int, int]:
+def straighteners(board: Board, cell: int, step: int, color: int) -> tuple[int, int]:
     """The up to two points that would make a straight four with `cell` in it, 0 for none."""
     held, board.color[cell] = board.color[cell], color
     before, after, _ = ends(board, cell, step, color)

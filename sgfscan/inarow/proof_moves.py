@@ -20,10 +20,11 @@ from sgfscan.inarow.proof_numbers import (
     REFUTED,
     THREAT,
     Tree,
+    TreeNode,
     add_edge,
     node_here,
 )
-from sgfscan.inarow.search_state import NONE, PASS, UNKNOWN, UNLIMITED, WIN
+from sgfscan.inarow.search_state import NONE, PASS, UNKNOWN, UNLIMITED, WIN, SearchState
 from sgfscan.inarow.shapes import (
     FOUR,
     NO_FOUR,
@@ -41,7 +42,7 @@ from sgfscan.inarow.shapes import (
     toggle,
     windows,
 )
-from sgfscan.kernels.compiler import Struct, compiled
+from sgfscan.kernels.compiler import compiled
 
 # The attacker's stages: moves that make a three or a four, those that make an open two, and all.
 _THREES, _TWOS, _ALL = 1, 2, 3
@@ -54,7 +55,7 @@ _ESTIMATES = 2 + (800 * 2 ** (-np.arange(160) / 16)).astype(np.int64)
 
 
 @compiled
-def answer_slot(search: Struct, threat: int, reply: int) -> int:
+def answer_slot(search: SearchState, threat: int, reply: int) -> int:
     """Where `search.answers` keeps the move that last won after this threat and reply. With `PASS`
     for the reply, it is the move that last won after any.
     """
@@ -62,7 +63,7 @@ def answer_slot(search: Struct, threat: int, reply: int) -> int:
 
 
 @compiled
-def widen_attack(search: Struct, tree: Tree, node: Struct, threat: int, reply: int) -> None:
+def widen_attack(search: SearchState, tree: Tree, node: TreeNode, threat: int, reply: int) -> None:
     """List the next stage's moves. Whether they are allowed is asked only when they are tried."""
     board, first, known = search.board, node.first_edge, node.edges
     node.kind, node.first_edge, node.edges = ATTACK, search.edge_count, 0
@@ -102,7 +103,7 @@ def widen_attack(search: Struct, tree: Tree, node: Struct, threat: int, reply: i
 
 
 @compiled
-def _promise(search: Struct, cell: int, threat: int) -> int:
+def _promise(search: SearchState, cell: int, threat: int) -> int:
     """Points for what a move makes, for what it keeps the defender from, and for following on."""
     own, others = shape_at(search, cell, search.attacker), shape_at(search, cell, search.defender)
     points = 54 * (count(own, FOUR) + count(own, OPEN_FOUR)) + 21 * count(own, OPEN_THREE)
@@ -117,7 +118,7 @@ def _promise(search: Struct, cell: int, threat: int) -> int:
 
 
 @compiled
-def widen_defence(search: Struct, tree: Tree, node: Struct, move: int) -> bool:
+def widen_defence(search: SearchState, tree: Tree, node: TreeNode, move: int) -> bool:
     """List the replies to `move` that need an answer of their own. False if the budget ran out."""
     total = list_blocks(search, move, search.attacker, 0)
     found = NONE
@@ -157,7 +158,7 @@ def widen_defence(search: Struct, tree: Tree, node: Struct, move: int) -> bool:
 
 
 @compiled
-def _list_all_replies(search: Struct) -> int:
+def _list_all_replies(search: SearchState) -> int:
     search.cells[0], total = PASS, 1
     for cell in range(search.board.first_cell, search.board.end_cell):
         if search.board.color[cell] == EMPTY and is_allowed(search, cell, search.defender):
@@ -167,7 +168,7 @@ def _list_all_replies(search: Struct) -> int:
 
 
 @compiled
-def _resistance(search: Struct, reply: int, kind: int) -> int:
+def _resistance(search: SearchState, reply: int, kind: int) -> int:
     """A guess at the proof number after this reply."""
     own = shape_at(search, reply, search.defender)
     guess = 57 * count(own, OPEN_THREE) + 3 * count(own, THREE) - 16 * (own >= FOUR)

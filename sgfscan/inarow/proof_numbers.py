@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from sgfscan.games.record import Array
-from sgfscan.kernels.compiler import Struct, compiled, struct
+from sgfscan.inarow.search_state import SearchState
+from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.structs import Int8, Int16, Int32, Int64, Struct
 
 # The ends of the range of proof numbers.
 PROVED, REFUTED = 0, 1 << 30
@@ -19,10 +21,27 @@ PROVED, REFUTED = 0, 1 << 30
     QUIET_THREAT,  # The pass does lose, so every reply is listed.
 ) = range(7)
 
-# `stage` counts how often the node has been widened, as told below.
-NODE = struct(hash="i8", next="i4", proof="i4", first_edge="i4", edges="i2", kind="i1", stage="i1")
-# `estimate` stands in for the child's proof number until that is expanded.
-EDGE = struct(child="i4", cell="i2", estimate="i2")
+
+class TreeNode(Struct):
+    """One position of the tree."""
+
+    hash: Int64  # Of the position.
+    next: Int32  # The next node in its hash bucket.
+    proof: Int32  # Its proof number.
+    first_edge: Int32  # The index of its first edge.
+    edges: Int16  # How many it has.
+    kind: Int8  # What kind of position it was found to be.
+    stage: Int8  # How often it has been widened.
+
+
+class TreeEdge(Struct):
+    """One move of the tree."""
+
+    child: Int32  # The node that it leads to.
+    cell: Int16  # Where it is played.
+    estimate: Int16  # It stands in for the child's proof number until that is expanded.
+
+
 # In place of a node's index.
 NO_NODE, NOT_ALLOWED = -1, -2
 
@@ -35,7 +54,7 @@ class Tree(NamedTuple):
 
 
 @compiled
-def node_here(search: Struct, tree: Tree, defending: bool) -> int:
+def node_here(search: SearchState, tree: Tree, defending: bool) -> int:
     """The node of the position on the board, which is added if it is new."""
     key, mask = search.hash ^ defending, len(tree.chains) - 1
     head: int = tree.chains[key & mask]
@@ -57,7 +76,9 @@ def node_here(search: Struct, tree: Tree, defending: bool) -> int:
 
 
 @compiled
-def add_edge(search: Struct, tree: Tree, node: Struct, cell: int, child: int, guess: int) -> None:
+def add_edge(
+    search: SearchState, tree: Tree, node: TreeNode, cell: int, child: int, guess: int
+) -> None:
     edge = tree.edges[search.edge_count]
     edge.cell, edge.child, edge.estimate = cell, child, guess
     search.edge_count += 1

@@ -7,24 +7,24 @@ from sgfscan.inarow.depth_first import prove
 from sgfscan.inarow.fours import find_fours
 from sgfscan.inarow.lines import makes_line
 from sgfscan.inarow.proof_numbers import Tree
-from sgfscan.inarow.search_state import PASS
-from sgfscan.kernels.compiler import Struct, compiled, kernel
+from sgfscan.inarow.search_state import PASS, SearchState
+from sgfscan.kernels.compiler import compiled, kernel
 
 NO_WAY_OUT = -1
 
 
 @kernel
-def by_fours(search: Struct, reply: int, depth: int, jumps: int) -> int:
+def by_fours(search: SearchState, reply: int, depth: int, jumps: int) -> int:
     return find_fours(search, reply, depth, jumps)
 
 
 @kernel
-def by_threats(search: Struct, tree: Tree, reply: int) -> int:
+def by_threats(search: SearchState, tree: Tree, reply: int) -> int:
     return prove(search, tree, reply)
 
 
 @kernel
-def place(search: Struct, matrix: Array) -> bool:
+def place(search: SearchState, matrix: Array) -> bool:
     """Put a flat matrix's stones on the empty board. Returns whether they make a winning line."""
     board, has_line = search.board, False
     for index in range(len(matrix)):
@@ -38,23 +38,23 @@ def place(search: Struct, matrix: Array) -> bool:
 
 
 @kernel
-def toggle_stone(search: Struct, cell: int, color: int) -> None:
+def toggle_stone(search: SearchState, cell: int, color: int) -> None:
     shapes.toggle(search, cell, color)
 
 
 @kernel
-def may_play(search: Struct, cell: int, color: int) -> bool:
+def may_play(search: SearchState, cell: int, color: int) -> bool:
     return shapes.is_allowed(search, cell, color)
 
 
 @kernel
-def winning_point(search: Struct, color: int) -> int:
+def winning_point(search: SearchState, color: int) -> int:
     """A cell where one stone wins, or `PASS`."""
     return _winning_point(search, color)
 
 
 @kernel
-def needed_block(search: Struct) -> int:
+def needed_block(search: SearchState) -> int:
     """A move that stops every four of the defender's: `PASS` if none is needed, or `NO_WAY_OUT`.
 
     All those fours lie on lines through it, so the search can take it for the last reply.
@@ -73,7 +73,7 @@ def needed_block(search: Struct) -> int:
 
 
 @compiled
-def _winning_point(search: Struct, color: int) -> int:
+def _winning_point(search: SearchState, color: int) -> int:
     for line in range(search.grid.line_count):
         points = shapes.winning_points(search, line, color)
         if points:

@@ -8,8 +8,8 @@ import numpy as np
 from sgfscan.games.limits import MAX_GAME_OUTPUT_CELLS
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, BLANK_NODE, EMPTY, IS_MOVE, WHITE
-from sgfscan.inarow.board import BOARD, WALL, cell_at, clear, encode_rules, matrix_index, other
-from sgfscan.inarow.moves import CHANGE, MOST_CHANGES, play, rewind, write
+from sgfscan.inarow.board import WALL, Board, cell_at, clear, encode_rules, matrix_index, other
+from sgfscan.inarow.moves import MOST_CHANGES, Change, play, rewind, write
 from sgfscan.inarow.rules import is_forbidden
 from sgfscan.inarow.threats import (
     colors_with_a_line,
@@ -19,22 +19,37 @@ from sgfscan.inarow.threats import (
     mark_forbidden,
     mark_threats,
 )
-from sgfscan.kernels.batch import NO_POSITION, Batch, OutputTooLarge, unpack_step
-from sgfscan.kernels.compiler import Struct, compiled, kernel, new_struct, struct
+from sgfscan.kernels.batch import NO_POSITION, Batch, BatchNode, OutputTooLarge, unpack_step
+from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.structs import Flag, Int8, Int32, Int64, Struct
 
 REASONS = ("line", "captures", "forbidden_move", "full_board")
 LINE, CAPTURES, FORBIDDEN_MOVE, FULL_BOARD = range(4)
 UNDECIDED, DRAW = -1, 0
 
-# One for each node. `stated` is the colour that the record puts on move there, or 0.
-POSITION = struct(
-    history_length="i8", black_pairs="i4", white_pairs="i4",
-    stated="i8", to_move="i8", left_in_turn="i1", turn_is_known="?",
-    black_longest_line="i1", white_longest_line="i1", occupied="?",
-)  # fmt: skip
 
-# One for each game. `marks_start` is where its board starts in `winning_marks`.
-VERDICT = struct(winner="i8", reason="i4", node="i4", marks_start="i8")
+class NodeFacts(Struct):
+    """What the replay finds at one node."""
+
+    history_length: Int64  # The board's, after this node.
+    black_pairs: Int32  # Captured so far.
+    white_pairs: Int32  # Captured so far.
+    stated: Int64  # The colour that the record puts on move here, or 0.
+    to_move: Int64  # Whose turn it is.
+    left_in_turn: Int8  # How many stones that side has still to play.
+    turn_is_known: Flag  # Whether `PL` or a move has shown whose turn it is.
+    black_longest_line: Int8  # The most stones in an unbroken row.
+    white_longest_line: Int8  # The most stones in an unbroken row.
+    occupied: Flag  # Whether the move was played on a stone.
+
+
+class Verdict(Struct):
+    """The first result of one game."""
+
+    winner: Int64  # A colour, or `DRAW`.
+    reason: Int32  # The code of its `reason`.
+    node: Int32  # Where it was decided.
+    marks_start: Int64  # Where its board starts in `winning_marks`.
 
 
 class Replay(NamedTuple):
@@ -55,8 +70,8 @@ def replay_inarow(batch: Batch, tables: Collection[str]) -> Replay:
     areas = batch.games["height"] * batch.games["width"]
     result = Replay(
         encode_rules([record.rules for record in batch.records if record.rules]),
-        np.zeros(len(batch.nodes), POSITION),
-        np.full(len(batch.games), UNDECIDED, VERDICT),
+        np.zeros(len(batch.nodes), NodeFacts.dtype),
+        np.full(len(batch.games), UNDECIDED, Verdict.dtype),
         np.zeros(areas.sum(), np.uint8),
         np.empty(cells, np.int8),
         np.zeros(cells if "threats" in tables else 0, np.uint8),
@@ -66,14 +81,14 @@ def replay_inarow(batch: Batch, tables: Collection[str]) -> Replay:
         for node, color in record.to_move.items():
             result.positions["stated"][first + node] = color
     # A move is two entries, and each stone put down is lifted at most once.
-    history = np.empty(3 * len(batch.steps) + MOST_CHANGES, CHANGE)
-    _replay(new_struct(BOARD), batch.games, batch.nodes, batch.steps, history, result)
+    history = np.empty(3 * len(batch.steps) + MOST_CHANGES, Change.dtype)
+    _replay(Board.zeros(), batch.games, batch.nodes, batch.steps, history, result)
     return result
 
 
 @kernel
 def _replay(
-    board: Struct, games: Array, nodes: Array, steps: Array, history: Array, result: Replay
+    board: Board, games: Array, nodes: Array, steps: Array, history: Array, result: Replay
 ) -> None:
     start = 0
     for game_index in range(len(games)):
@@ -100,7 +115,7 @@ def _replay(
 
 @compiled
 def _continue_from(
-    board: Struct, history: Array, length: int, parent: Struct, position: Struct
+    board: Board, history: Array, length: int, parent: NodeFacts, position: NodeFacts
 ) -> None:
     rewind(board, history, length, parent.history_length)
     board.pairs[BLACK], board.pairs[WHITE] = parent.black_pairs, parent.white_pairs
@@ -110,12 +125,12 @@ def _continue_from(
 
 @compiled
 def _carry_out(
-    board: Struct,
+    board: Board,
     history: Array,
     steps: Array,
-    node: Struct,
-    position: Struct,
-    verdict: Struct,
+    node: BatchNode,
+    position: NodeFacts,
+    verdict: Verdict,
     judging: bool,
 ) -> None:
     """Apply a node's steps; while `judging`, look for the game's end after each stone."""
@@ -145,7 +160,7 @@ def _carry_out(
 
 
 @compiled
-def _judge_move(board: Struct, cell: int, color: int, forbidden: bool, verdict: Struct) -> None:
+def _judge_move(board: Board, cell: int, color: int, forbidden: bool, verdict: Verdict) -> None:
     if forbidden:
         verdict.winner, verdict.reason = other(color), FORBIDDEN_MOVE
     elif in_winning_line(board, cell):
@@ -157,7 +172,7 @@ def _judge_move(board: Struct, cell: int, color: int, forbidden: bool, verdict: 
 
 
 @compiled
-def _judge_board(board: Struct, verdict: Struct) -> None:
+def _judge_board(board: Board, verdict: Verdict) -> None:
     colors, losers = colors_with_a_line(board), 0
     for color in range(BLACK, WHITE + 1):
         if 0 < board.rules.losing_length == longest_line(board, color):
@@ -173,7 +188,7 @@ def _judge_board(board: Struct, verdict: Struct) -> None:
 
 
 @compiled
-def _is_full(board: Struct) -> bool:
+def _is_full(board: Board) -> bool:
     stones, side = board.stones[BLACK] + board.stones[WHITE], board.width
     if stones == board.height * side:
         return True
@@ -190,7 +205,7 @@ def _is_full(board: Struct) -> bool:
 
 
 @compiled
-def _mark_winning_lines(board: Struct, verdict: Struct, marks: Array) -> None:
+def _mark_winning_lines(board: Board, verdict: Verdict, marks: Array) -> None:
     for cell in range(board.first_cell, board.end_cell):
         is_winners = verdict.winner in (UNDECIDED, board.color[cell])
         if verdict.reason == LINE and is_winners and in_winning_line(board, cell):
@@ -198,7 +213,7 @@ def _mark_winning_lines(board: Struct, verdict: Struct, marks: Array) -> None:
 
 
 @compiled
-def _count_turn(board: Struct, position: Struct, color: int, is_pass: bool) -> None:
+def _count_turn(board: Board, position: NodeFacts, color: int, is_pass: bool) -> None:
     """Call before the stone is put down."""
     rules = board.rules
     if board.stones[BLACK] + board.stones[WHITE] == 0:
@@ -212,7 +227,7 @@ def _count_turn(board: Struct, position: Struct, color: int, is_pass: bool) -> N
 
 
 @compiled
-def _settle_turn(board: Struct, nodes: Array, index: int, position: Struct) -> None:
+def _settle_turn(board: Board, nodes: Array, index: int, position: NodeFacts) -> None:
     """`PL` decides; else the moves so far; else the move that follows; else the stones' numbers."""
     rules, node = board.rules, nodes[index]
     if position.stated:
@@ -233,14 +248,14 @@ def _settle_turn(board: Struct, nodes: Array, index: int, position: Struct) -> N
 
 
 @compiled
-def _copy_matrix(board: Struct, matrix: Array) -> None:
+def _copy_matrix(board: Board, matrix: Array) -> None:
     for cell in range(board.first_cell, board.end_cell):
         if board.color[cell] != WALL:
             matrix[matrix_index(board, cell)] = board.color[cell]
 
 
 @compiled
-def _describe(board: Struct, history: Array, position: Struct, marks: Array) -> None:
+def _describe(board: Board, history: Array, position: NodeFacts, marks: Array) -> None:
     for color in range(BLACK, WHITE + 1):
         mark_threats(board, color, marks, history, position.history_length)
         longest = longest_line(board, color)

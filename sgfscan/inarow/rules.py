@@ -1,17 +1,18 @@
 """Which points the rules forbid."""
 
 from sgfscan.games.steps import EMPTY
+from sgfscan.inarow.board import Board
 from sgfscan.inarow.lines import (
     ends,
     fours_along,
     makes_line,
     straighteners,
 )
-from sgfscan.kernels.compiler import Struct, compiled, wide
+from sgfscan.kernels.compiler import compiled, wide
 
 
 @compiled
-def is_forbidden(board: Struct, cell: int, color: int) -> bool:
+def is_forbidden(board: Board, cell: int, color: int) -> bool:
     """Whether `color` may not play on this empty cell."""
     if not board.rules.has_bans[color]:
         return False
@@ -28,12 +29,12 @@ def is_forbidden(board: Struct, cell: int, color: int) -> bool:
 
 
 @compiled
-def floats(board: Struct, cell: int) -> bool:
+def floats(board: Board, cell: int) -> bool:
     return bool(board.rules.gravity and board.color[cell + board.stride] == EMPTY)
 
 
 @compiled
-def breaks_a_ban(board: Struct, cell: int, color: int) -> bool:
+def breaks_a_ban(board: Board, cell: int, color: int) -> bool:
     rules = board.rules
     if makes_line(board, cell, color):
         return False

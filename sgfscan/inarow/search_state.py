@@ -1,14 +1,15 @@
 """All that one search knows, as one NumPy record, and the board's lines as bits."""
 
 from functools import lru_cache
+from typing import Annotated
 
 import numpy as np
 
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.rulesets import RuleSet
-from sgfscan.inarow.board import BOARD, CELLS, WALL, encode_rules
-from sgfscan.kernels.compiler import Struct, struct
+from sgfscan.inarow.board import CELLS, WALL, Board, encode_rules
+from sgfscan.kernels.structs import Flag, Int64, Struct
 
 # Of a search: a win, no win of the kind asked for, or stopped before it could tell.
 WIN, NONE, UNKNOWN = range(3)
@@ -22,34 +23,56 @@ _LINES = 6 * MAX_BOARD_SIDE
 # Lines of under five points share this number, and have no points inside.
 _SHORT_LINE = 0
 
-# Each row, column and diagonal has a number. Its bit B is the cell `origin + B * step`.
-GRID = struct(
-    line_count="i8", inside=("i8", _LINES), origin=("i8", _LINES), step=("i8", _LINES),
-    line=("i2", (CELLS, 4)), bit=("i1", (CELLS, 4)),
-)  # fmt: skip
 
-SEARCH = struct(
-    board=BOARD, grid=GRID, stones=("i8", (3, _LINES)), hash="i8", attacker="i8", defender="i8",
-    nodes_left="i8", interrupted="?",
-    # Lists of cells, stacked by depth. Each has its scores at the same indices.
-    cells=("i8", ROOM), scores=("i4", ROOM),
-    # A set of cells, which is emptied by raising `mark`.
-    marks=("i8", CELLS), mark="i8",
-    # A win by fours is a tree, listed depth first: a four, then each reply with the win after it.
-    # An entry is a cell and an end, which is the index after the entry's last descendant.
-    plan=("i8", (ROOM, 2)), plan_length="i8",
-    # Whether a limit kept the search by fours from trying everything, and whether a ban decided
-    # something that one more defending stone, anywhere, might change.
-    cut_short="?", ban_mattered="?",
-    # Positions without a win by fours: a key that holds for one call alone, and the limits.
-    failures=("i8", (1 << 19, 2)), failure_mask="i8", call="i8",
-    # The search by threats: see `proof_numbers.py`. `share` is in 64ths.
-    node_count="i8", edge_count="i8", quiet_moves="?", toll="i8", share="i8",
-    path=("i8", (2 * CELLS, 4)), answers=("i2", 1 << 13),
-)  # fmt: skip
+class Grid(Struct):
+    """Rows, columns and diagonals, each with a number. Bit B is the cell `origin + B * step`."""
+
+    line_count: Int64  # How many lines there are.
+    inside: Annotated[Array, np.int64, _LINES]  # By line: the bits that lie on the board.
+    origin: Annotated[Array, np.int64, _LINES]  # By line: the cell of its bit 0.
+    # By line: the distance from one of its cells to the next.
+    step: Annotated[Array, np.int64, _LINES]
+    line: Annotated[Array, np.int16, (CELLS, 4)]  # By cell and direction: the line through it.
+    bit: Annotated[Array, np.int8, (CELLS, 4)]  # By cell and direction: its bit in that line.
 
 
-def set_board(search: Struct, rules: RuleSet, height: int, width: int) -> None:
+class SearchState(Struct):
+    """All that one search knows."""
+
+    board: Board  # The position.
+    grid: Grid  # Its lines.
+    stones: Annotated[Array, np.int64, (3, _LINES)]  # By colour and line: a bit for each stone.
+    hash: Int64  # Of the position.
+    attacker: Int64  # The colour that is to win.
+    defender: Int64  # The other colour.
+    nodes_left: Int64  # The search gives up at 0.
+    interrupted: Flag  # Set from another thread to stop the search.
+    cells: Annotated[Array, np.int64, ROOM]  # Lists of cells, stacked by depth.
+    scores: Annotated[Array, np.int32, ROOM]  # Their scores, at the same indices.
+    marks: Annotated[Array, np.int64, CELLS]  # A set of cells: those whose entry equals `mark`.
+    mark: Int64  # Raising it empties that set.
+    # A win by fours as a tree, listed depth first: a four, then each reply with the win after it.
+    # An entry is a cell, and the index after its last descendant.
+    plan: Annotated[Array, np.int64, (ROOM, 2)]
+    plan_length: Int64  # How many entries it has.
+    cut_short: Flag  # Whether a limit kept the search by fours from trying everything.
+    # Whether a ban decided something that one more defending stone might change.
+    ban_mattered: Flag
+    # A transposition table of positions without a win by fours: a key, and the limits.
+    failures: Annotated[Array, np.int64, (1 << 19, 2)]
+    failure_mask: Int64  # Turns a hash into a slot of that table.
+    call: Int64  # Part of every key, so that an entry holds for one call alone.
+    node_count: Int64  # Nodes in the tree of the search by threats.
+    edge_count: Int64  # Edges in that tree.
+    quiet_moves: Flag  # Whether the attacker may also play moves that threaten nothing.
+    toll: Int64  # What a step down the tree adds to a proof number.
+    share: Int64  # How much the other defences add to a node's proof number, in 64ths.
+    path: Annotated[Array, np.int64, (2 * CELLS, 4)]  # The way from the root to the node at hand.
+    # By a hash of a threat and a reply: the answer that last won.
+    answers: Annotated[Array, np.int16, 1 << 13]
+
+
+def set_board(search: SearchState, rules: RuleSet, height: int, width: int) -> None:
     """Empty the board. `near` is not kept: the lines' bits rule cells out instead."""
     board, stride = search["board"], width + 2
     board["rules"] = encode_rules([rules])[0]
@@ -64,7 +87,7 @@ def set_board(search: Struct, rules: RuleSet, height: int, width: int) -> None:
 
 @lru_cache(maxsize=16)
 def _empty_board(height: int, width: int) -> tuple[Struct, Array]:
-    grid, stride = np.zeros(1, GRID)[0], width + 2
+    grid, stride = np.zeros(1, Grid.dtype)[0], width + 2
     colors = np.pad(np.zeros((height, width), int), 1, constant_values=WALL).ravel()
     number = _SHORT_LINE + 1
     for direction, step in enumerate((1, stride, stride - 1, stride + 1)):

@@ -10,7 +10,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.inarow.board import CELLS
 from sgfscan.inarow.rules import breaks_a_ban
-from sgfscan.kernels.compiler import Struct, compiled, inlined, wide
+from sgfscan.inarow.search_state import SearchState
+from sgfscan.kernels.compiler import compiled, inlined, wide
 
 KEYS = np.random.default_rng(0).integers(1, 2**62, (3, CELLS))
 # A shape counts the directions in which a stone makes each of these, in four bits each.
@@ -19,7 +20,7 @@ NO_FOUR = -1
 
 
 @inlined
-def toggle(search: Struct, cell: int, color: int) -> None:
+def toggle(search: SearchState, cell: int, color: int) -> None:
     """Put a stone on an empty cell, or take it off again."""
     search.board.color[cell] ^= color
     search.hash ^= KEYS[color, cell]
@@ -29,7 +30,7 @@ def toggle(search: Struct, cell: int, color: int) -> None:
 
 
 @inlined
-def windows(search: Struct, line: int, color: int) -> tuple[int, int, int, int]:
+def windows(search: SearchState, line: int, color: int) -> tuple[int, int, int, int]:
     """The windows with at least one, two, three and four stones. Caro's ends are left aside."""
     own = search.stones[color, line]
     free = search.grid.inside[line] & ~search.stones[BLACK + WHITE - color, line]
@@ -46,14 +47,14 @@ def windows(search: Struct, line: int, color: int) -> tuple[int, int, int, int]:
 
 
 @inlined
-def holds_three(search: Struct, line: int, color: int) -> bool:
+def holds_three(search: SearchState, line: int, color: int) -> bool:
     """Whether the whole line has three stones or more, which is quicker to tell than windows."""
     rest = search.stones[color, line] & (search.stones[color, line] - 1)
     return bool(rest & (rest - 1))
 
 
 @inlined
-def gaps(search: Struct, line: int, color: int, starts: int) -> int:
+def gaps(search: SearchState, line: int, color: int, starts: int) -> int:
     """The empty points of these windows."""
     points = starts | starts << 1 | starts << 2 | starts << 3 | starts << 4
     empty: int = points & ~search.stones[color, line]
@@ -61,13 +62,13 @@ def gaps(search: Struct, line: int, color: int, starts: int) -> int:
 
 
 @inlined
-def first_cell(search: Struct, line: int, points: int) -> int:
+def first_cell(search: SearchState, line: int, points: int) -> int:
     cell: int = search.grid.origin[line] + trailing_zeros(points) * search.grid.step[line]
     return cell
 
 
 @inlined
-def winning_points(search: Struct, line: int, color: int) -> int:
+def winning_points(search: SearchState, line: int, color: int) -> int:
     starts, rules = windows(search, line, color)[3], search.board.rules
     if starts and rules.voiding_ends:
         own, others = search.stones[color, line], search.stones[BLACK + WHITE - color, line]
@@ -79,7 +80,7 @@ def winning_points(search: Struct, line: int, color: int) -> int:
 
 
 @compiled
-def has_four(search: Struct, cell: int, color: int) -> bool:
+def has_four(search: SearchState, cell: int, color: int) -> bool:
     """Whether `color` has a winning point on a line through `cell`."""
     points = 0
     for direction in range(4):
@@ -88,7 +89,7 @@ def has_four(search: Struct, cell: int, color: int) -> bool:
 
 
 @compiled
-def shape_at(search: Struct, cell: int, color: int) -> int:
+def shape_at(search: SearchState, cell: int, color: int) -> int:
     """What a stone on this empty cell would make. "Open" means in two neighbouring windows."""
     shape = 0
     for direction in range(4):
@@ -110,7 +111,7 @@ def count(shape: int, kind: int) -> int:
 
 
 @compiled
-def is_allowed(search: Struct, cell: int, color: int) -> bool:
+def is_allowed(search: SearchState, cell: int, color: int) -> bool:
     if not search.board.rules.has_bans[color]:
         return True
     shape = shape_at(search, cell, color)
@@ -132,7 +133,7 @@ def is_allowed(search: Struct, cell: int, color: int) -> bool:
 
 
 @compiled
-def list_blocks(search: Struct, cell: int, color: int, top: int) -> int:
+def list_blocks(search: SearchState, cell: int, color: int, top: int) -> int:
     """List the allowed moves that leave `color` no winning point on the lines through `cell`.
 
     Returns how many there are, from `search.cells[top]` on, or `NO_FOUR` if there is no such point.
@@ -165,14 +166,14 @@ def list_blocks(search: Struct, cell: int, color: int, top: int) -> int:
 
 
 @compiled
-def mark_points(search: Struct, line: int, points: int) -> None:
+def mark_points(search: SearchState, line: int, points: int) -> None:
     while points:
         search.marks[first_cell(search, line, points)] = search.mark
         points &= points - 1
 
 
 @compiled
-def insert(search: Struct, top: int, length: int, cell: int, score: int) -> None:
+def insert(search: SearchState, top: int, length: int, cell: int, score: int) -> None:
     """Add a cell to the list at `top`, which stays in order of falling score."""
     place = top + length
     while place > top and search.scores[place - 1] < score:

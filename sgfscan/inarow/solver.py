@@ -13,14 +13,13 @@ from sgfscan.inarow import proof_search
 from sgfscan.inarow.board import CELLS
 from sgfscan.inarow.proof_numbers import (
     DOUBTFUL,
-    EDGE,
-    NODE,
     PROVED,
     REFUTED,
     Tree,
+    TreeEdge,
+    TreeNode,
 )
-from sgfscan.inarow.search_state import SEARCH, UNKNOWN, UNLIMITED, WIN, set_board
-from sgfscan.kernels.compiler import new_struct
+from sgfscan.inarow.search_state import UNKNOWN, UNLIMITED, WIN, SearchState, set_board
 
 # Python hears of Ctrl-C only between kernel calls, so none in the calling thread goes past this.
 _NODES_A_CALL = 2_000_000
@@ -33,14 +32,14 @@ Plan = list[list[int]]
 
 class Searcher:
     def __init__(self, tree_budget: int, quiet_moves: bool) -> None:
-        self.state = new_struct(SEARCH)
+        self.state = SearchState.zeros()
         self.state["quiet_moves"] = quiet_moves
         # Each node and edge takes a node of the budget. Memory is taken only as it is written to.
         room = 2 * CELLS + tree_budget
         nodes = min(room, _MOST_NODES)
         self.tree = Tree(
-            np.zeros(nodes, NODE),
-            np.zeros(min(room, _MOST_EDGES), EDGE),
+            np.zeros(nodes, TreeNode.dtype),
+            np.zeros(min(room, _MOST_EDGES), TreeEdge.dtype),
             np.zeros(1 << (nodes // 8).bit_length(), np.int32),
         )
         self.attacker, self.defender, self.nodes = BLACK, WHITE, 0

@@ -2,7 +2,7 @@
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.inarow.board import matrix_index, may_come_within
+from sgfscan.inarow.board import Board, matrix_index, may_come_within
 from sgfscan.inarow.captures import stands
 from sgfscan.inarow.lines import (
     completions,
@@ -11,14 +11,14 @@ from sgfscan.inarow.lines import (
 )
 from sgfscan.inarow.moves import play, rewind
 from sgfscan.inarow.rules import floats, is_forbidden
-from sgfscan.kernels.compiler import Struct, compiled
+from sgfscan.kernels.compiler import compiled
 
 # Bits of a point's mark. The first two are for Black, and shift left by one for White.
 WINNING, STRAIGHT_FOUR, FORBIDDEN = 1, 4, 16
 
 
 @compiled
-def longest_line(board: Struct, color: int) -> int:
+def longest_line(board: Board, color: int) -> int:
     longest = 0
     for cell in range(board.first_cell, board.end_cell):
         if board.color[cell] == color:
@@ -29,7 +29,7 @@ def longest_line(board: Struct, color: int) -> int:
 
 
 @compiled
-def in_winning_line(board: Struct, cell: int) -> bool:
+def in_winning_line(board: Board, cell: int) -> bool:
     color, found = board.color[cell], False
     if BLACK <= color <= WHITE:
         for direction in range(board.rules.directions):
@@ -38,7 +38,7 @@ def in_winning_line(board: Struct, cell: int) -> bool:
 
 
 @compiled
-def colors_with_a_line(board: Struct) -> int:
+def colors_with_a_line(board: Board) -> int:
     """0, a colour, or 3 for both."""
     colors = 0
     for cell in range(board.first_cell, board.end_cell):
@@ -48,19 +48,19 @@ def colors_with_a_line(board: Struct) -> int:
 
 
 @compiled
-def has_enough_pairs(board: Struct, color: int) -> bool:
+def has_enough_pairs(board: Board, color: int) -> bool:
     return bool(0 < board.rules.winning_pairs <= board.pairs[color])
 
 
 @compiled
-def mark_forbidden(board: Struct, color: int, marks: Array) -> None:
+def mark_forbidden(board: Board, color: int, marks: Array) -> None:
     for cell in range(board.first_cell, board.end_cell):
         if board.color[cell] == EMPTY and is_forbidden(board, cell, color):
             marks[matrix_index(board, cell)] |= FORBIDDEN
 
 
 @compiled
-def mark_threats(board: Struct, color: int, marks: Array, history: Array, length: int) -> None:
+def mark_threats(board: Board, color: int, marks: Array, history: Array, length: int) -> None:
     """`marks` is a flat matrix. Trial moves use `history` from `length` on."""
     for cell in range(board.first_cell, board.end_cell):
         if board.rules.winning_pairs:
@@ -78,7 +78,7 @@ def mark_threats(board: Struct, color: int, marks: Array, history: Array, length
 
 
 @compiled
-def _makes_straight_four(board: Struct, cell: int, color: int) -> bool:
+def _makes_straight_four(board: Board, cell: int, color: int) -> bool:
     found = False
     for direction in range(board.rules.directions):
         before, after, straight = completions(board, cell, board.step[direction], color)
@@ -87,7 +87,7 @@ def _makes_straight_four(board: Struct, cell: int, color: int) -> bool:
 
 
 @compiled
-def _wins_with_captures(board: Struct, cell: int, color: int, history: Array, length: int) -> bool:
+def _wins_with_captures(board: Board, cell: int, color: int, history: Array, length: int) -> bool:
     pairs = board.pairs[color]
     after = play(board, history, length, cell, color)
     captured = board.pairs[color] > pairs

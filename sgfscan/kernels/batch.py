@@ -21,23 +21,46 @@ from sgfscan.games.steps import (
     POINT_MASK,
     ROW_SHIFT,
 )
-from sgfscan.kernels.compiler import compiled, kernel, struct
+from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.structs import Flag, Int8, Int32, Struct
 
 KINDS = ("setup", "move", "pass")
 NO_POSITION, SETUP, MOVE, PASS = -1, 0, 1, 2
 
-GAME = struct(
-    height="i4", width="i4", first_node="i4", end_node="i4", end_main_line="i4",
-    black_moves="i4", white_moves="i4", position_count="i4",
-)  # fmt: skip
 
-# `parent` and `position_before` index the batch's nodes; -1 is "none" in every field.
-NODE = struct(
-    game="i4", number="i4", parent="i4", position_before="i4", first_step="i4", end_step="i4",
-    move_number="i4", kind="i1", color="i1", row="i1", column="i1",
-    has_setup="?", states_turn="?", on_main_line="?",
-    ends_line="?", ends_move_number="?", selected="?",
-)  # fmt: skip
+class BatchGame(Struct):
+    """One game of a batch."""
+
+    height: Int32  # Rows of its board.
+    width: Int32  # Columns of its board.
+    first_node: Int32  # The index of its root among the batch's nodes.
+    end_node: Int32  # One past its last node.
+    end_main_line: Int32  # One past the last node of its main line.
+    black_moves: Int32  # On the main line, with passes.
+    white_moves: Int32  # On the main line, with passes.
+    position_count: Int32  # Positions on the main line.
+
+
+class BatchNode(Struct):
+    """One node of a batch. In every field, -1 is none."""
+
+    game: Int32  # The index of its game in the batch.
+    number: Int32  # Its number within its game.
+    parent: Int32  # The index of the node that it follows.
+    position_before: Int32  # The index of the nearest position above it.
+    first_step: Int32  # The index of its first step.
+    end_step: Int32  # One past its last step.
+    move_number: Int32  # The moves that lead to it.
+    kind: Int8  # An index into `KINDS`, or `NO_POSITION`.
+    color: Int8  # Of its last move.
+    row: Int8  # Of its last move.
+    column: Int8  # Of its last move.
+    has_setup: Flag  # Whether it adds or removes stones.
+    states_turn: Flag  # Whether it has `PL`.
+    on_main_line: Flag  # Whether it lies on the main line.
+    ends_line: Flag  # Whether it is the last position of a line.
+    ends_move_number: Flag  # Whether it is a line's last position with its move number.
+    selected: Flag  # Whether it gets rows.
 
 
 class OutputTooLarge(Exception):
@@ -101,13 +124,13 @@ def make_batch(entries: pa.Table, at: Selection, variations: bool) -> Batch:
     """Lay kept rows out for the kernels, and select the positions that are to get rows."""
     types = entries["game_type"]
     kept = entries.filter(types.is_valid()) if types.null_count else entries
-    games = np.zeros(kept.num_rows, GAME)
+    games = np.zeros(kept.num_rows, BatchGame.dtype)
     games["height"], games["width"] = kept["height"].to_numpy(), kept["width"].to_numpy()
     games["end_node"] = np.cumsum(kept["node_count"].to_numpy())
     games["first_node"][1:] = games["end_node"][:-1]
     games["end_main_line"] = games["first_node"] + kept["main_line_nodes"].to_numpy()
 
-    nodes = np.zeros(games["end_node"].max(initial=0), NODE)
+    nodes = np.zeros(games["end_node"].max(initial=0), BatchNode.dtype)
     nodes["parent"] = np.arange(-1, len(nodes) - 1)
     nodes["parent"][games["first_node"]] = -1
     for written, first in zip(

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
+from typing import ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
@@ -21,9 +21,6 @@ from llvmlite.binding import get_host_cpu_name
 from numba.core import event
 
 from sgfscan.games.text import announce_compiling
-
-# A NumPy record, whose fields the type checker cannot see.
-Struct: TypeAlias = Any
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,16 +33,6 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
 # All compiled code is in these, and so is every constant that it uses.
 _KERNEL_PACKAGES = ("games", "kernels", "go", "inarow")
-
-
-def struct(**fields: Any) -> np.dtype[np.void]:
-    """A record type. A field is a type, or a (type, length) pair."""
-    return np.dtype(list(fields.items()), align=True)
-
-
-def new_struct(layout: np.dtype[np.void]) -> Struct:
-    """A record of zeros."""
-    return np.zeros(1, layout)[0]
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

@@ -17,7 +17,7 @@ from sgfscan.games.rulesets import parse_rules
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.symmetries import SYMMETRY_COUNT
 from sgfscan.go.pattern_pruning import Placements
-from sgfscan.go.pattern_search import HIT, NO_MOVE, find_hits
+from sgfscan.go.pattern_search import NO_MOVE, PatternHit, find_hits
 from sgfscan.go.patterns import place
 from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import Picks
@@ -199,7 +199,7 @@ def _stones_stay(games: pa.Table, chosen: Array) -> Array:
 def _hits(query: Query, games: pa.Table, searched: Array) -> Array:
     """In the order of game, node and place. `game` is the row in `games`."""
     if not searched.any():
-        return np.zeros(0, HIT)
+        return np.zeros(0, PatternHit.dtype)
     steps, starts = steps_of(games)
     ends = starts[:-1] + games["main_line_steps"].to_numpy()
     sizes = games["height"].to_numpy() << 8 | games["width"].to_numpy()

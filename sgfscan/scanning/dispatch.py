@@ -8,7 +8,7 @@ from functools import partial
 from sgfscan.reports.store import Store
 from sgfscan.scanning.jobs import shared_out
 from sgfscan.scanning.requests import Requests
-from sgfscan.scanning.run import Runner, Shards, load_for_good, run_here
+from sgfscan.scanning.run import Runner, Shards, preload_modules, run_here
 from sgfscan.scanning.settings import Settings
 from sgfscan.scanning.tasks import Context, Job, Task
 from sgfscan.sources.inputs import Input
@@ -47,11 +47,11 @@ class Dispatcher:
         if waiting is None:
             return
         self._store.replace(context.marker, b"")
-        pool = partial(LocalPool, prepare=load_for_good) if is_worth_a_pool else None
+        pool = partial(LocalPool, prepare=preload_modules) if is_worth_a_pool else None
         self._workers = self._workers or self._settings.where.start(self._stack, pool, {})
         if self._workers is None:
             if self._settings.owns_process:
-                load_for_good()
+                preload_modules()
             yield from run_here(waiting, task_of, self._store)
         else:
             shared = shared_out(waiting, size, self._workers.count, self._store)

@@ -42,7 +42,7 @@ def task_steps(task: Task) -> Iterator[str | None]:
 
 
 @cache
-def load_for_good() -> None:
+def preload_modules() -> None:
     """Import the heavy modules, and spare the collector from ever going over their objects."""
     with collector_paused():
         import_module("sgfscan.scanning.worker")

@@ -11,7 +11,7 @@ from sgfscan.games.kept import read_problems
 from sgfscan.games.options import Options, Selection
 from sgfscan.games.problems import Problem, add_capped
 from sgfscan.games.record import Array
-from sgfscan.go.replay import EVERY_STONE, PROBE, irregular_moves, replay
+from sgfscan.go.replay import EVERY_STONE, Probe, irregular_moves, replay
 from sgfscan.kernels.batch import Batch, make_batch
 from sgfscan.tables.catalog import TABLES
 from sgfscan.tables.columns import Replayed
@@ -45,7 +45,7 @@ class Probes:
                 self._requests[request.number] = request
                 asked.append((node, request.number, request.row, request.column, False))
         probes = np.concatenate(
-            [*_option_probes(batch, options), np.array(asked, PROBE), _own_probes(batch)]
+            [*_option_probes(batch, options), np.array(asked, Probe.dtype), _own_probes(batch)]
         )
         self.array = probes[np.argsort(probes["node"], kind="stable")]
 
@@ -75,7 +75,7 @@ def _own_probes(batch: Batch) -> Array:
     selected = batch.kept["selected_stone"].combine_chunks()
     stones = selected.drop_null().dictionary_encode()
     points = np.array(json.loads(f"[{','.join(stones.dictionary.to_pylist())}]"), int)
-    probes = np.zeros(len(stones), PROBE)
+    probes = np.zeros(len(stones), Probe.dtype)
     probes["node"] = batch.games["first_node"][selected.is_valid().to_numpy(False)]
     probes["request"] = _FROM_BOARD
     probes["row"], probes["column"] = points.reshape(-1, 2)[stones.indices.to_numpy()].T
@@ -87,7 +87,7 @@ def _option_probes(batch: Batch, options: Options) -> list[Array]:
         return []
     nodes = np.flatnonzero(batch.nodes["selected"])
     heights = batch.games["height"][batch.nodes["game"][nodes]]
-    blank = np.zeros(len(nodes), PROBE)
+    blank = np.zeros(len(nodes), Probe.dtype)
     blank["node"], blank["request"], blank["row"] = nodes, _FROM_OPTION, EVERY_STONE
     if options.every_stone:
         return [blank]

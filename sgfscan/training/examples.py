@@ -20,11 +20,10 @@ from sgfscan.games.steps import (
     ROW_SHIFT,
 )
 from sgfscan.games.symmetries import board_images
-from sgfscan.go.board import BOARD, CELLS, CHANGE
-from sgfscan.go.ladders import READER
-from sgfscan.go.plane_kernels import EXAMPLE, describe_boards, fill_planes, mark_ladders
+from sgfscan.go.board import CELLS, Board, Change
+from sgfscan.go.ladders import LadderReader
+from sgfscan.go.plane_kernels import Example, describe_boards, fill_planes, mark_ladders
 from sgfscan.go.planes import LADDER, Plane, Shows
-from sgfscan.kernels.compiler import new_struct
 
 TrainingBatch = dict[str, npt.NDArray[Any]]
 
@@ -55,10 +54,10 @@ class Examples:
             end = int(np.searchsorted(starts, starts[first] + len(buffer), "right")) - 1
             rows = self.rows[first:end]
             rows["start"] = starts[first:end] - starts[first]
-            history = np.empty(CELLS, CHANGE)
-            describe_boards(new_struct(BOARD), history, self._steps, rows, buffer)
+            history = np.empty(CELLS, Change.dtype)
+            describe_boards(Board.zeros(), history, self._steps, rows, buffer)
             if self._wants_ladders:
-                mark_ladders(new_struct(READER), np.full(CELLS, -1), rows, buffer)
+                mark_ladders(LadderReader.zeros(), np.full(CELLS, -1), rows, buffer)
             yield np.arange(first, end)
             first = end
 
@@ -95,7 +94,7 @@ def _find_examples(games: pa.Table, steps: Array, starts: Array) -> Array:
     heights, widths = games["height"].to_numpy()[game], games["width"].to_numpy()[game]
     point = steps[moves] & POINT_MASK
 
-    examples = np.zeros(len(moves), EXAMPLE)
+    examples = np.zeros(len(moves), Example.dtype)
     examples["game"], examples["height"], examples["width"] = game, heights, widths
     examples["step"], examples["first_step"] = moves, starts[game]
     examples["node"] = nodes_before[moves] - nodes_before[starts[game]]

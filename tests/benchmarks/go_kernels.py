@@ -16,7 +16,7 @@ import sgfscan
 from sgfscan.api.read_positions import from_report
 from sgfscan.games.options import Selection
 from sgfscan.go.events import find_events, find_repeats
-from sgfscan.go.replay import PROBE, replay
+from sgfscan.go.replay import Probe, replay
 from sgfscan.go.tactics import read_tactics
 from sgfscan.kernels.batch import make_batch
 from sgfscan.reports.report import Report
@@ -93,7 +93,7 @@ def main(folder, out):
     sgfscan.scan(folder, out, tables="games")
     report = Report(out)
     batches = [make_batch(r, Selection(), False) for r in from_report(report, report.kept_parts())]
-    replayed = [(b, replay(b, ["ataris"], np.zeros(0, PROBE)).ataris) for b in batches]
+    replayed = [(b, replay(b, ["ataris"], np.zeros(0, Probe.dtype)).ataris) for b in batches]
     # Compile, or load, before any clock runs.
     tactics(replayed[:1])
     planes(out, "ladders", split=(0, 0.01))

@@ -13,10 +13,10 @@ import numpy as np
 import sgfscan
 from sgfscan.games.options import DEFAULT_BUDGET
 from sgfscan.games.rulesets import parse_rules
-from sgfscan.inarow.board import BOARD, cell_at, clear, encode_rules, put
+from sgfscan.inarow.board import Board, cell_at, clear, encode_rules, put
 from sgfscan.inarow.forced_win import Solver
 from sgfscan.inarow.threats import mark_forbidden
-from sgfscan.kernels.compiler import kernel, new_struct
+from sgfscan.kernels.compiler import kernel
 from tests.benchmarks.measure import target
 
 RULES = parse_rules("renju")
@@ -40,7 +40,7 @@ def timed(job):
 
 
 def forbidden_points(matrices):
-    board, marks = new_struct(BOARD), np.zeros(matrices.shape, np.uint8)
+    board, marks = Board.zeros(), np.zeros(matrices.shape, np.uint8)
     ours = statistics.median(
         timed(lambda: scan_boards(board, RENJU, matrices, marks))[0] for _ in range(5)
     )
