@@ -146,7 +146,7 @@ class Position:
             ("defend", defence, owner, "keep"),
         ):
             side, best = COLOR_NAMES[color], [self._label((r, c)) for r, c in reading.moves]
-            where = f" at {' or '.join(best)}" * bool(best)
+            where = f" at {' or '.join(best)}" if best else ""
             said = {
                 "win": f"{side} can {verb} the group{where}",
                 "ko": f"{side} can {verb} the group only by a ko{where}",

@@ -93,7 +93,7 @@ def _passed_over(labels: dict[str, int]) -> Iterator[str]:
     if not labels:
         return
     common = sorted(labels, key=lambda label: -labels[label])
-    listed = ", ".join(f"{labels[label]:,} {label}" for label in common[:5]) + ", ..." * (
-        len(common) > 5
+    listed = ", ".join(f"{labels[label]:,} {label}" for label in common[:5]) + (
+        ", ..." if len(common) > 5 else ""
     )
     yield f"Passed over as holding no records: {counted(sum(labels.values()), 'file')} ({listed})."

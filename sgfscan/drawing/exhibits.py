@@ -97,7 +97,7 @@ def _of_pattern(exhibit: Exhibit, hit: Hit, pattern: Pattern) -> Exhibit:
     inside = line.boards[line.index][top : top + height, left : left + width]
     stones = [(top + row, left + column) for row, column in np.argwhere(inside).tolist()]
     return exhibit._replace(
-        heading=heading + ", colours swapped" * hit["swapped"],
+        heading=heading + (", colours swapped" if hit["swapped"] else ""),
         area=corners,
         stones=[] if is_whole_board else stones,
     )

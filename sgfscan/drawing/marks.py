@@ -78,7 +78,7 @@ def mark_check(diagram: Diagram, check: LibertyCheck, with_answer: bool = True) 
         cells = check[name]  # type: ignore[literal-required]
         _mark(diagram, cells, mark)
         diagram.captions.append(
-            f"{name}: {cells}" + f" ({point_labels(diagram, cells)})" * bool(cells)
+            f"{name}: {cells}" + (f" ({point_labels(diagram, cells)})" if cells else "")
         )
     diagram.captions += [f"{name}: {str(value).lower()}" for name, value in list(check.items())[2:]]
 

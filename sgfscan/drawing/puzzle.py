@@ -126,7 +126,7 @@ class ShownPuzzle:
         choices = {}
         for branch in found:
             later, steps = fight, []
-            for move in [branch.move, *branch.sequel] * (branch.result != "illegal"):
+            for move in [branch.move, *branch.sequel] if branch.result != "illegal" else []:
                 before, later = later.board, later.after(move)
                 lifted = np.flatnonzero((before != EMPTY) & (later.board == EMPTY))
                 steps.append([*self._numbers([move]), *lifted.tolist()])

@@ -73,7 +73,7 @@ def _continuation_lines(summary: PatternSummary) -> Iterator[str]:
         for move in lettered
     ]
     others = total - summary.no_continuation - sum(move["hits"] for move in lettered)
-    rows += [("other", others, "")] * bool(others) + [("none", summary.no_continuation, "")]
+    rows += ([("other", others, "")] if others else []) + [("none", summary.no_continuation, "")]
     yield f"{'next move':<9} {'hits':>10} {'share':>7}  it won (95% interval)"
     for name, hits, won in rows:
         yield f"{name:<9} {hits:>10,} {hits / total:>7.1%}  {won}".rstrip()

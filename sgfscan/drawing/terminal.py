@@ -30,7 +30,7 @@ def draw_text(diagram: Diagram, with_text: bool = True) -> str:
     """With ANSI colours, which `click.echo` drops unless it writes to a terminal."""
     if not with_text:
         return "\n".join(_board_lines(diagram))
-    legend = ["X Black", "O White", *["( ) last move"] * bool(diagram.shown_last_move())]
+    legend = ["X Black", "O White", *(["( ) last move"] if diagram.shown_last_move() else [])]
     legend += [f"{' '.join(_STYLES[mark][0].strip())} {mark.value}" for mark in diagram.legend()]
     title = [visible(diagram.title)] if diagram.title else []
     return "\n".join(

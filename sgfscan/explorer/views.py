@@ -136,11 +136,13 @@ class Views:
                     if time.monotonic() > deadline:
                         counts = {"searched": search.games_searched, "count": search.game_count}
                         return {"at": task * GAMES_IN_A_TASK} | counts
-            ways = ["Choose any kind, motif or level"] * bool(choice.narrowed_by or choice.missed)
-            ways += ["Clear a filter"] * bool(filters_of(arguments))
+            ways = (
+                ["Choose any kind, motif or level"] if choice.narrowed_by or choice.missed else []
+            )
+            ways += ["Clear a filter"] if filters_of(arguments) else []
             ways += ["Scan more games"]
             advice = ", or ".join([ways[0], *map(str.lower, ways[1:])])
-            more = "more " * bool(number_of(arguments, "at"))
+            more = "more " if number_of(arguments, "at") else ""
             return {
                 "notes": [f"These games hold no {more}such puzzles. {advice}.", *corpus.notes()]
             }
@@ -165,9 +167,9 @@ class Views:
             name = f"{COLOR_NAMES[move['color']]} {point_label(*cell, len(state.matrix))}"
             moves.append(move | {"name": name, "step": step, "won": win_share_text(move)})
         others = summary.continuations[_LISTED_MOVES:]
-        moves += [{"name": "Other moves", "hits": sum(m["hits"] for m in others)}] * bool(others)
-        moves += [{"name": "No move here", "hits": summary.no_continuation}] * bool(
-            search.hit_count
+        moves += [{"name": "Other moves", "hits": sum(m["hits"] for m in others)}] if others else []
+        moves += (
+            [{"name": "No move here", "hits": summary.no_continuation}] if search.hit_count else []
         )
         return {
             "headline": search.headline(),
@@ -207,12 +209,12 @@ def _board_state(corpus: Corpus, arguments: Arguments) -> BoardState:
 
 
 def _notes(search: PatternSearch, state: BoardState) -> list[str]:
-    notes = ["The position did not fit this board, and was cleared."] * state.was_cleared
+    notes = ["The position did not fit this board, and was cleared."] if state.was_cleared else []
     notes += search.notes()
     if not search.hit_count:
-        ways = ["take a move back", "search a smaller area"] * bool(search.games_searched)
-        ways += ["let the colours be swapped"] * (state.fixed_color and bool(ways))
-        ways += ["clear a filter"] * bool(search.corpus.filters)
+        ways = ["take a move back", "search a smaller area"] if search.games_searched else []
+        ways += ["let the colours be swapped"] if state.fixed_color and ways else []
+        ways += ["clear a filter"] if search.corpus.filters else []
         notes.insert(0, f"No game matches. To find some, {', or '.join(ways)}.")
     return list(map(visible, notes))
 

@@ -50,7 +50,7 @@ def _puzzle_text(puzzle: ShownPuzzle, name: str) -> bytes:
             if branch.then:
                 add(branch.then, len(nodes) - 1)
             else:
-                comment = puzzle.texts[branch.result] + " RIGHT" * (branch.result == "win")
+                comment = puzzle.texts[branch.result] + (" RIGHT" if branch.result == "win" else "")
                 nodes[-1] |= as_node({"C": [comment]})
 
     add(puzzle.branches, 0)

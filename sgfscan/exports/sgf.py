@@ -91,12 +91,12 @@ def root_properties(record: Record) -> Properties:
         root["SO"] = [", ".join([*root.get("SO", []), clue])]
     if doubts := sorted({problem.code for problem in record.problems if problem.code in SUSPECT}):
         remark = f"The record may differ from the game played: {', '.join(doubts)}."
-        remarks += [remark] * (remark not in " ".join(remarks))
+        remarks += [remark] if remark not in " ".join(remarks) else []
     return root | ({"GC": ["\n".join(remarks)]} if remarks else {})
 
 
 def size_value(record: Record) -> str:
-    return str(record.width) + f":{record.height}" * (record.height != record.width)
+    return str(record.width) + (f":{record.height}" if record.height != record.width else "")
 
 
 def _given(info: GameInfo) -> Properties:
@@ -252,6 +252,6 @@ def _nodes(steps: list[int], to_move: int | None, is_root: bool) -> list[Node]:
         first.setdefault(SETUP_NAMES[color], []).append(value)
     made = [first, *moves] if first or is_root or not moves else moves
     if to_move:
-        made += [{}] * bool(moves)
+        made += [{}] if moves else []
         made[-1]["PL"] = [SIDES[to_move].encode()]
     return made

@@ -76,7 +76,7 @@ def stack_shape(shape: Shape, dtype: np.dtype[Any], dialect: Dialect) -> tuple[i
     if math.prod(sides[-2:]) > HUGE_BOARD_CELLS:
         raise UnusableRecord(*huge_board(f"the shape {shape}")[:2])
     message = f"shape {shape} is no board or stack of boards up to {MAX_BOARD_SIDE} a side"
-    raise UnusableRecord("bad_board", message + f"; {PLANES_HINT}" * (len(shape) == 4))
+    raise UnusableRecord("bad_board", message + (f"; {PLANES_HINT}" if len(shape) == 4 else ""))
 
 
 def _starts_with_a_square(shape: Shape) -> bool:

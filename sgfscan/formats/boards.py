@@ -181,7 +181,7 @@ def read_board(piece: Piece, options: Options, all_branches: bool = False) -> Re
     try:
         board = np.array(cells if is_checked else _checked(cells, options.dialect), np.uint16)
     except InputError as error:
-        hint = " (--cells 0,1,-1 names other values)" * isinstance(error, UnknownCell)
+        hint = " (--cells 0,1,-1 names other values)" if isinstance(error, UnknownCell) else ""
         raise UnusableRecord("bad_board", f"{error}{hint}; skipped") from None
     rows, columns = np.nonzero(board)
     stones = board[rows, columns] << COLOR_SHIFT | rows << ROW_SHIFT | columns

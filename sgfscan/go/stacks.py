@@ -77,7 +77,7 @@ def _as_numbers(boards: npt.ArrayLike) -> Array:
 
 def _refuse(given: Array, dialect: Dialect, block: Array, start: int) -> None:
     board, row, column = np.argwhere(dialect.as_matrices(block) == BAD_CELL)[0].tolist()
-    name = "boards" + f"[{start + board}]" * (given.ndim == 3) + f"[{row}][{column}]"
+    name = "boards" + (f"[{start + board}]" if given.ndim == 3 else "") + f"[{row}][{column}]"
     try:
         read_cell(block[board, row, column], name, dialect.cells)
     except InputError as error:

@@ -208,7 +208,7 @@ class Database:
 
     def left_out(self) -> dict[str, int]:
         counts = dict(self.execute(f"SELECT left_out_by, count(*) FROM {_JUDGED} GROUP BY 1"))
-        names = ["game_type"] * ("game_type" in counts) + list(self._filters.to_json())
+        names = (["game_type"] if "game_type" in counts else []) + list(self._filters.to_json())
         return {name: counts.get(name, 0) for name in names}
 
     def null_counts(

@@ -197,8 +197,8 @@ def null_notes(what: str, counts: Mapping[str, int], noun: str = "game") -> list
     if not counts:
         return []
     columns = sorted({column for cause in counts for column in cause.split(",") if column})
-    why = f", where {' or '.join(columns)} is null" * bool(columns)
-    hint = " In an even game, handicap_stones is 0." * ("handicap" in columns)
+    why = f", where {' or '.join(columns)} is null" if columns else ""
+    hint = " In an even game, handicap_stones is 0." if "handicap" in columns else ""
     return [f"{what} is null for {counted(sum(counts.values()), noun)}{why}.{hint}"]
 
 
@@ -225,7 +225,9 @@ def nearest_names(wanted: str, names: Iterable[str], count: int = 3) -> list[str
 def no_such_player(wanted: str, names: Iterable[str]) -> str:
     """A note that says so, with the nearest of the names."""
     nearest = ", ".join(map(repr, nearest_names(wanted, names)))
-    return f"No player is named {wanted!r}." + (f" The nearest names: {nearest}." * bool(nearest))
+    return f"No player is named {wanted!r}." + (
+        f" The nearest names: {nearest}." if nearest else ""
+    )
 
 
 def storable(text: str) -> str:

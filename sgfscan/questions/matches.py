@@ -137,7 +137,7 @@ def load_kernel() -> None:
 
 def search_part(task: Task) -> Found:
     query, is_go = task.query, task.query.game_type == "go"
-    columns = _COLUMNS + ["rules"] * (not is_go) + _PLAYERS * bool(task.picks.side)
+    columns = _COLUMNS + ([] if is_go else ["rules"]) + (_PLAYERS if task.picks.side else [])
     games = task.report.read_kept(task.path, columns)
     chosen = np.ones(len(games), bool) if task.chosen is None else task.chosen
     searched = chosen if is_go else chosen & _stones_stay(games, chosen)

@@ -75,7 +75,7 @@ class PuzzleSearch(Search):
                 yield rows
 
     def headline(self) -> str:
-        searched = f"{self.games_searched:,} of " * (self.games_searched < self.game_count)
+        searched = f"{self.games_searched:,} of " if self.games_searched < self.game_count else ""
         games = counted(self.game_count, "game")
         return f"Found {counted(self.hit_count, 'puzzle')} in {searched}{games}."
 
@@ -91,9 +91,13 @@ class PuzzleSearch(Search):
 
     def _what_to_loosen(self) -> str:
         choice = self.choice
-        flags = [*choice.narrowed_by, *["missed"] * choice.missed, *self.corpus.filters.to_json()]
-        ways = [f"leave out {' or '.join(map(flag_of, flags))}"] * bool(flags)
-        ways += ["raise --per-game"] * (0 < self.hit_count >= choice.per_game)
+        flags = [
+            *choice.narrowed_by,
+            *(["missed"] if choice.missed else []),
+            *self.corpus.filters.to_json(),
+        ]
+        ways = [f"leave out {' or '.join(map(flag_of, flags))}"] if flags else []
+        ways += ["raise --per-game"] if 0 < self.hit_count >= choice.per_game else []
         ways += ["scan more Go games"]
         wanted = f" of the {self._limit:,} asked for" if self._limit else ""
         said = (

@@ -232,4 +232,4 @@ def _folders(folder: str, part: str) -> list[str]:
 
 
 def _names(folder: str, part: str) -> list[str]:
-    return glob.glob(part, root_dir=folder) if part else [part] * os.path.isdir(folder)
+    return glob.glob(part, root_dir=folder) if part else ([part] if os.path.isdir(folder) else [])

@@ -197,7 +197,7 @@ def _local_entries(folder: str) -> Iterator[tuple[str, tuple[str, bool]]]:
 def _matches(given: Input) -> Iterator[tuple[str, str]]:
     """By how each is spelled, with a slash after a folder: its path below the input."""
     for match in matches(given.place, given.pattern):
-        slash = "/" * os.path.isdir(os.path.join(given.place, match))
+        slash = "/" if os.path.isdir(os.path.join(given.place, match)) else ""
         yield f"{given.name}/{names.printable(unclashed(match, given.place))}{slash}", match
 
 

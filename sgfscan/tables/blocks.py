@@ -93,7 +93,10 @@ def _properties(block: Block) -> pa.Array:
     parts: list[Any] = [pa.repeat("{", block.length)]
     for name, values in sorted(block.fields.items()):
         write = str if set(map(type, values)) == {int} else as_json
-        parts += [f"{', ' * (len(parts) > 1)}{json.dumps(name)}: ", pa.array(map(write, values))]
+        parts += [
+            f"{', ' if len(parts) > 1 else ''}{json.dumps(name)}: ",
+            pa.array(map(write, values)),
+        ]
     return pc.binary_join_element_wise(*parts, "}", "")
 
 

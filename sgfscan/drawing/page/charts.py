@@ -100,7 +100,7 @@ def curves(
     has_bands = len(series) <= 4 and any(
         np.isfinite(points.low).any() for points in series.values()
     )
-    return _svg(axes, handles, "Bands" * has_bands)
+    return _svg(axes, handles, "Bands" if has_bands else "")
 
 
 def dots(

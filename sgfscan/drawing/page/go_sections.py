@@ -88,7 +88,9 @@ def _headline(row: Row) -> list[Tile]:
 
     return [
         Tile(
-            number(row, "games"), "game" + "s" * (row["games"] != 1), counted(row["moves"], "move")
+            number(row, "games"),
+            "game" + ("s" if row["games"] != 1 else ""),
+            counted(row["moves"], "move"),
         ),
         figure_tile(row, _RATE, "ataris per 100 moves"),
         Tile(
@@ -151,7 +153,7 @@ def _comparison(series: Series, title: str) -> Section:
         table = [[TableCell(text) for text in ("", *labels)]]
         table += [[TableCell(_TITLES[name]), *(_both(row, name) for row in rows)] for name in names]
     base = labels[bases.index(True)] if any(bases) else ""
-    text = f"Differences are from “{base}”. {DIFFERENCES} " * (len(rows) > 1) + series.note
+    text = (f"Differences are from “{base}”. {DIFFERENCES} " if len(rows) > 1 else "") + series.note
     return Section(title, text, table=table)
 
 

@@ -47,7 +47,7 @@ def heat_maps(corpus: Corpus, roles: Series | None) -> Section:
                 title, _, label = _MAPS[noun]
                 most = max(other.max() for (_, kind), other in maps.items() if kind == noun)
                 image = charts.board_heat_map(counts, label, most)
-                title = f"{title}, {width}x{height}" + f": {whose}" * bool(whose)
+                title = f"{title}, {width}x{height}" + (f": {whose}" if whose else "")
                 section.charts.append(Chart(title, image, counted(counts.sum(), noun) + ".", size))
         if (height, width) == sizes[0] and not roles and section.charts and min(sizes[0]) > 2:
             by_line = _by_line({noun: counts for (_, noun), counts in maps.items()})

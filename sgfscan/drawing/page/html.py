@@ -124,9 +124,10 @@ def _save_charts(sections: Sequence[Section], corpus: Corpus, flags: str, save: 
     for chart in (chart for section in sections for chart in section.charts):
         name = "-".join(re.findall(r"[a-z0-9]+", chart.title.lower()))[:80]
         seen[name] += 1
-        name += f"-{seen[name]}" * (seen[name] > 1)
+        name += f"-{seen[name]}" if seen[name] > 1 else ""
         [(games,)] = corpus.database.execute(f"SELECT count(*) FROM games WHERE {chart.about}")
-        facts = f"From {counted(games, 'game')}{f', with {flags}' * bool(flags)}."
+        with_flags = f", with {flags}" if flags else ""
+        facts = f"From {counted(games, 'game')}{with_flags}."
         if intervals := chart.drawing.intervals:
             facts += f" {intervals} are 95% confidence intervals, with the game as the unit."
         title = chart.title

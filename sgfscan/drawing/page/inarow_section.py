@@ -43,12 +43,18 @@ def inarow_section(corpus: Corpus, key: Key | None, against: object, shorten: Sh
         section.text += " A forced win is missed when its side no longer has one at its next turn."
     is_compared = f"{_SHARE}_diff" in rows[0]
     labels = [[shorten(label(name, row[name])) for name in names] for row in rows]
-    headings = ["Rules", "Board", *names[2:], "Black wins", *["Difference"] * is_compared]
+    headings = [
+        "Rules",
+        "Board",
+        *names[2:],
+        "Black wins",
+        *(["Difference"] if is_compared else []),
+    ]
     section.table = [[TableCell(heading) for heading in (*headings, *counts.values())]] + [
         [
             *map(TableCell, texts),
             figure_cell(row, _SHARE),
-            *[difference_cell(row, _SHARE)] * is_compared,
+            *([difference_cell(row, _SHARE)] if is_compared else []),
             *(TableCell(number(row, name)) for name in counts),
         ]
         for texts, row in zip(labels, rows, strict=True)
