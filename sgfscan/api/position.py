@@ -10,10 +10,10 @@ import click
 import numpy as np
 import numpy.typing as npt
 
-from sgfscan.drawing import figure
+from sgfscan.drawing import numbered as figure
 from sgfscan.drawing.diagram import Diagram
-from sgfscan.drawing.figure import Moves
 from sgfscan.drawing.marks import COLOR_NAMES, focus, mark_ataris, mark_check, mark_threats
+from sgfscan.drawing.numbered import Moves
 from sgfscan.drawing.paths import without_folders
 from sgfscan.drawing.svg import draw_svg, svg_to_png
 from sgfscan.drawing.terminal import draw_text

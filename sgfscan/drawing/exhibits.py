@@ -15,7 +15,7 @@ from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.drawing.sheet import Exhibit
 from sgfscan.errors import InputError, ReportError
 from sgfscan.games.events import EVENT_KINDS, IRREGULAR_MOVES
-from sgfscan.games.kept import Entry, restore
+from sgfscan.games.kept import RecordOrSkip, restore
 from sgfscan.games.pattern import EDGES, Pattern
 from sgfscan.games.points import point_label
 from sgfscan.games.record import Record
@@ -58,7 +58,7 @@ def with_games(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit
     """Each hit with its game, whose source lacks the folders above the scan's inputs."""
     rows, shorten = each_row(hits), shortener(search.corpus.reports)
     while some := list(islice(rows, _HITS_AT_A_TIME)):
-        records: dict[tuple[str, str, int | None], Entry] = {}
+        records: dict[tuple[str, str, int | None], RecordOrSkip] = {}
         for report in search.corpus.reports:
             name = storable(report.name)
             if keys := {(hit["source"], hit["game"]) for hit in some if hit["report"] == name}:

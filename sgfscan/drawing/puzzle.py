@@ -9,8 +9,8 @@ import numpy as np
 from markupsafe import Markup
 
 from sgfscan.drawing.diagram import Diagram, Mark
-from sgfscan.drawing.figure import numbered_diagram
 from sgfscan.drawing.marks import COLOR_NAMES, point_labels
+from sgfscan.drawing.numbered import numbered_diagram
 from sgfscan.drawing.svg import draw_svg
 from sgfscan.drawing.viewer import Viewer, environment
 from sgfscan.drawing.viewer_data import board_data, players, point_numbers
@@ -95,7 +95,7 @@ class ShownPuzzle:
         sentences.append(", ".join(filter(None, [motif, self.row["level"]])).capitalize())
         return " ".join(f"{sentence}." for sentence in sentences)
 
-    def figure(self, viewer: Viewer | None, number: int | None = None) -> Markup:
+    def book_diagram(self, viewer: Viewer | None, number: int | None = None) -> Markup:
         """HTML for a page that has the viewer's markup. With `viewer`, it links to the game."""
         question, answer = (
             Markup(draw_svg(diagram, with_text=False)) for diagram in (self.question, self.answer)

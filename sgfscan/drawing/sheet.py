@@ -11,8 +11,8 @@ import numpy as np
 from markupsafe import Markup
 
 from sgfscan.drawing.diagram import Cell, Diagram, Mark
-from sgfscan.drawing.figure import cells_played, numbered_diagram
 from sgfscan.drawing.marks import COLOR_NAMES, mark_check, point_labels, weak_stones_at
+from sgfscan.drawing.numbered import cells_played, numbered_diagram
 from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.drawing.svg import draw_svg
 from sgfscan.drawing.viewer import Viewer, content_security_policy, environment

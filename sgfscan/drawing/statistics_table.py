@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from sgfscan.drawing.text_table import MEASURED_ROWS, Block, column_width, print_list, total_width
+from sgfscan.drawing.text_table import (
+    MEASURED_ROWS,
+    TextTable,
+    column_width,
+    print_list,
+    total_width,
+)
 from sgfscan.games.text import visible
 from sgfscan.questions.rows import each_row
 from sgfscan.questions.totals import BOUNDS, DIFFERENCE, figure_names
@@ -129,7 +135,7 @@ def _print_pair(rows: list[Row], key: str, figures: list[str], width: int) -> bo
         ["difference"],
         ["95% interval"],
     ]
-    block = Block.fitting(headers, [False, True, True, True, True], lines)
+    block = TextTable.fitting(headers, [False, True, True, True, True], lines)
     if block.width <= width:
         block.print(lines)
     return block.width <= width
@@ -180,7 +186,9 @@ def _print_block(
         widths = label_widths + [measured_width for _, measured_width in chosen]
         if total_width(widths) <= width:
             columns = labels + [column for column, _ in chosen]
-            block = Block([c.header for c in columns], [c not in labels for c in columns], widths)
+            block = TextTable(
+                [c.header for c in columns], [c not in labels for c in columns], widths
+            )
             block.print([column.cells(row) for column in columns] for row in chain(first, rest))
             return count
     return 0

@@ -18,7 +18,7 @@ MEASURED_ROWS = 10_000
 GAP = 2
 
 
-class Block(NamedTuple):
+class TextTable(NamedTuple):
     # Each header is a list of lines.
     headers: Sequence[Sequence[str]]
     right_aligned: Sequence[bool]
@@ -30,7 +30,7 @@ class Block(NamedTuple):
         headers: Sequence[Sequence[str]],
         right_aligned: Sequence[bool],
         rows: Sequence[Sequence[str]],
-    ) -> "Block":
+    ) -> "TextTable":
         widths = [column_width(lines, (row[n] for row in rows)) for n, lines in enumerate(headers)]
         return cls(headers, right_aligned, widths)
 
@@ -80,7 +80,7 @@ def print_table(reader: pa.RecordBatchReader) -> None:
     cells = ([_cell(value) for value in row.values()] for row in each_row(reader))
     first = list(islice(cells, MEASURED_ROWS))
     is_number = [pa.types.is_integer(t) or pa.types.is_floating(t) for t in reader.schema.types]
-    block = Block.fitting([[name] for name in names], is_number, first)
+    block = TextTable.fitting([[name] for name in names], is_number, first)
     if first and sys.stdout.isatty() and block.width > shutil.get_terminal_size().columns:
         for number, row in enumerate(chain(first, cells)):
             print(end="\n" if number else "")

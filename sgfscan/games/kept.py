@@ -20,7 +20,7 @@ from sgfscan.games.record import GameInfo, Record, Tree
 from sgfscan.games.rulesets import parse_rules
 from sgfscan.games.signature import signature
 
-Entry = Record | Skipped
+RecordOrSkip = Record | Skipped
 
 _TYPES: dict[Any, pa.DataType] = {str: pa.string(), int: pa.int32(), float: pa.float64()}
 _INFO = {field.name: _TYPES[(*get_args(field.type), field.type)[0]] for field in fields(GameInfo)}
@@ -55,13 +55,13 @@ _counts_of, _info_of = attrgetter(*_COUNTS), attrgetter(*_INFO)
 _NO_GAME = (None,) * (len(KEPT) - 3)
 
 
-def keep(entries: Sequence[Entry]) -> pa.Table:
+def keep(entries: Sequence[RecordOrSkip]) -> pa.Table:
     """One row for each entry."""
     columns = zip(*map(_row, entries), strict=True)
     return pa.Table.from_arrays(list(map(pa.array, columns, KEPT.types)), schema=KEPT)
 
 
-def restore(rows: pa.Table) -> Iterator[Entry]:
+def restore(rows: pa.Table) -> Iterator[RecordOrSkip]:
     """The entries that `keep` made these rows from, without their annotations."""
     for row in rows.to_pylist():
         problems = read_problems(row["problems"])
@@ -106,7 +106,7 @@ def read_pairs(written: str | None) -> dict[int, int]:
     return dict(json.loads(written)) if written else {}
 
 
-def _row(entry: Entry) -> tuple[Any, ...]:
+def _row(entry: RecordOrSkip) -> tuple[Any, ...]:
     if isinstance(entry, Skipped):
         return entry.source, entry.game, _written_problems((entry.problem,)), *_NO_GAME
     tree = entry.tree

@@ -101,7 +101,7 @@ class State:
         return state.with_parts(Part._make)
 
 
-class Found(NamedTuple):
+class PartOnDisk(NamedTuple):
     """Where a part is now, and whether it is as it was written."""
 
     path: str
@@ -110,7 +110,7 @@ class Found(NamedTuple):
     stamp: str = ""
 
 
-def find_parts(store: Store, parts: Iterable[Part]) -> Iterator[Found]:
+def find_parts(store: Store, parts: Iterable[Part]) -> Iterator[PartOnDisk]:
     """Each folder is listed once. A part is read only if its stamp has changed."""
     listing = cache(store.details)
 
@@ -122,9 +122,9 @@ def find_parts(store: Store, parts: Iterable[Part]) -> Iterator[Found]:
         # The staging folder is looked at first, since a part moves out of it and never back.
         path = part.staged if facts_of(part.staged) or not part.path else part.path
         if facts := facts_of(path):
-            yield Found(path, True, _is_intact(store, path, part, facts), facts.stamp)
+            yield PartOnDisk(path, True, _is_intact(store, path, part, facts), facts.stamp)
         else:
-            yield Found(path, False, False)
+            yield PartOnDisk(path, False, False)
 
 
 def _is_intact(store: Store, path: str, part: Part, facts: Facts) -> bool:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from sgfscan.formats.boards import Block, single_boards
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import Item, Portion, cut_file, portions
-from sgfscan.games.kept import Entry
+from sgfscan.games.kept import RecordOrSkip
 from sgfscan.games.problems import Problem, Skipped
 from sgfscan.games.text import announce_compiling
 from sgfscan.reports import layout
@@ -191,7 +191,7 @@ class _Reader:
         filters = self._task.context.filters if sift else None
         return ShardWriter(self._store, self._options, filters, self._requests, sources)
 
-    def _write(self, entries: Iterable[Entry | pa.Table], writer: ShardWriter) -> None:
+    def _write(self, entries: Iterable[RecordOrSkip | pa.Table], writer: ShardWriter) -> None:
         # On a trail each record is analysed before the next is read, to tell which one kills.
         batches: Iterable[pa.Table] = (
             (rows for entry in entries for rows in in_batches([entry]))
@@ -203,7 +203,7 @@ class _Reader:
 
     def _entries(
         self, cut: Iterator[tuple[Work, Item]], writer: ShardWriter
-    ) -> Iterator[Entry | pa.Table]:
+    ) -> Iterator[RecordOrSkip | pa.Table]:
         task = self._task
         for work, item in self._in_bursts(cut):
             if isinstance(item, Piece):
@@ -222,7 +222,7 @@ class _Reader:
             causes = self._faults if skipped.retry else self._damage
             causes[work.file.source] = skipped.cause or skipped.problem.message
 
-    def _read(self, piece: Piece) -> Entry | pa.Table:
+    def _read(self, piece: Piece) -> RecordOrSkip | pa.Table:
         key = piece.source, piece.game
         if key in self._task.deadly:
             return _deadly(key)

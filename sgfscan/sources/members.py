@@ -14,7 +14,7 @@ from sgfscan.sources.archives import Content, identify
 from sgfscan.sources.disk_counter import DiskCounter
 from sgfscan.sources.streams import (
     Chunks,
-    Entry,
+    Member,
     on_disk,
     read_chunks,
     save,
@@ -28,7 +28,7 @@ class NoSuchMember(Exception):
     pass
 
 
-def members(content: Content) -> Generator[Entry, None, None]:
+def members(content: Content) -> Generator[Member, None, None]:
     """Each has a name of its own. A set of volumes counts as one member."""
     with ExitStack() as stack:
         seen, sets = stack.enter_context(closing(DiskCounter())), _Sets(stack)
@@ -52,7 +52,7 @@ def members(content: Content) -> Generator[Entry, None, None]:
 
 
 @contextmanager
-def member_of(content: Content, member: str, depth: int = 0) -> Iterator[tuple[Entry, int]]:
+def member_of(content: Content, member: str, depth: int = 0) -> Iterator[tuple[Member, int]]:
     """The entry that a source's end, like `!in.7z!a.sgf`, names, and how many archives hold it."""
     if content.archive and depth < MAX_ARCHIVE_DEPTH:
         with closing(members(content)) as entries:
@@ -79,7 +79,7 @@ class _Sets:
         self._copies: dict[str, str] = {}
         self._faults: dict[str, Exception] = {}
 
-    def keep(self, volume: Entry) -> None:
+    def keep(self, volume: Member) -> None:
         name = volumes.sibling(volume.name, 1)
         if name not in self._copies:
             folder = self._stack.enter_context(temporary_folder())
@@ -88,8 +88,8 @@ class _Sets:
         if fault := save(volume.chunks, path):
             self._faults[name] = fault
 
-    def entries(self) -> Iterator[Entry]:
-        return (Entry(name, self._content(name)) for name in self._copies)
+    def entries(self) -> Iterator[Member]:
+        return (Member(name, self._content(name)) for name in self._copies)
 
     def _content(self, name: str) -> Chunks:
         if name in self._faults:
@@ -98,7 +98,7 @@ class _Sets:
             yield from read_chunks(file.read)
 
 
-def _entries(content: Content, stack: ExitStack) -> Iterator[Entry]:
+def _entries(content: Content, stack: ExitStack) -> Iterator[Member]:
     if content.archive == "tar":
         return tar_entries(content.chunks)
     path = stack.enter_context(on_disk(content.chunks, content.path))

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from sgfscan.games.limits import MIB
 from sgfscan.sources.faults import DamagedInput, in_temporary_folder
-from sgfscan.sources.streams import CHUNK_BYTES, Chunks, Entry, link_entry, read_chunks
+from sgfscan.sources.streams import CHUNK_BYTES, Chunks, Member, link_entry, read_chunks
 
 _OUT_OF_MEMORY, _END_OF_ARCHIVE, _NEEDS_PASSWORD = 11, 10, (22, 24)
 _IS_VOLUME, _IS_FIRST_VOLUME = 0x1, 0x100
@@ -23,7 +23,7 @@ _END_HEADERS = (b"\x1d\x77\x56\x51\x03\x05\x04\x00", b"\xc4\x3d\x7b\x00\x40\x07\
 _FIRST_VERSION_WITH_END = 29
 
 
-def rar_entries(path: str) -> Generator[Entry, None, None]:
+def rar_entries(path: str) -> Generator[Member, None, None]:
     try:
         # Its package registers the function that C calls back.
         from unrar.cffi._unrarlib import ffi, lib  # type: ignore
@@ -45,7 +45,7 @@ class _Archive:
         # What made the callback stop the library. It cannot raise through C.
         self._fault: BaseException | None = None
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[Member]:
         self._handle, facts = self._open()
         try:
             if not self._handle:
@@ -60,7 +60,7 @@ class _Archive:
                 self._lib.RARCloseArchive(self._handle)
             self._forget_errors()
 
-    def _members(self, is_volume: bool) -> Iterator[Entry]:
+    def _members(self, is_volume: bool) -> Iterator[Member]:
         ffi, lib = self._ffi, self._lib
         header = ffi.new("struct RARHeaderDataEx *")
         header.RedirName = target = ffi.new("wchar_t[2048]")
@@ -71,7 +71,7 @@ class _Archive:
             if header.RedirType:
                 yield link_entry(name, self._text(target))
             elif not header.Flags & lib.C_RHDF_DIRECTORY:
-                yield Entry(name, self._content(), header.UnpSizeHigh << 32 | header.UnpSize)
+                yield Member(name, self._content(), header.UnpSizeHigh << 32 | header.UnpSize)
             if not self._is_processed:
                 self._process()
             if self._fault:

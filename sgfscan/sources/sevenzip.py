@@ -18,7 +18,7 @@ from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
 from py7zr.properties import PROPERTY
 
 from sgfscan.sources.faults import DamagedInput, cause_of, is_machine_fault
-from sgfscan.sources.streams import ChunkReader, Chunks, Entry, checked, read_chunks
+from sgfscan.sources.streams import ChunkReader, Chunks, Member, checked, read_chunks
 
 _START_HEADER_BYTES = 32
 # Small, since the output of a call that meets damage is lost.
@@ -43,7 +43,7 @@ class _Index(archiveinfo.Header):
                 self.properties[kind] = fp.read(archiveinfo.read_uint64(fp))
 
 
-def sevenzip_entries(file: IO[bytes]) -> Iterator[Entry]:
+def sevenzip_entries(file: IO[bytes]) -> Iterator[Member]:
     """Raises after the last member if anything but padding follows the archive."""
     index, end = _read_index(file)
     if index.count:
@@ -56,7 +56,7 @@ def sevenzip_entries(file: IO[bytes]) -> Iterator[Entry]:
         )
 
 
-def _entries(index: _Index, file: IO[bytes]) -> Iterator[Entry]:
+def _entries(index: _Index, file: IO[bytes]) -> Iterator[Member]:
     content = ChunkReader(_solid_content(index.main_streams, file))
     stored = _sizes_and_checksums(index.main_streams)
     is_file = _bits(index.properties.get(PROPERTY.EMPTY_FILE, b""))
@@ -64,13 +64,13 @@ def _entries(index: _Index, file: IO[bytes]) -> Iterator[Entry]:
     for name in itertools.islice(_names(index), index.count):
         if next(is_empty):
             if next(is_file):
-                yield Entry(name, iter(()), 0)
+                yield Member(name, iter(()), 0)
             continue
         size, checksum = next(stored, (-1, None))
         if size < 0:
             raise DamagedInput("the 7z file's index is damaged")
         end = content.position + size
-        yield Entry(name, checked(content.part(size), size, checksum), size)
+        yield Member(name, checked(content.part(size), size, checksum), size)
         content.skip_to(end)
         if content.fault:
             raise content.fault

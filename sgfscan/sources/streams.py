@@ -27,7 +27,7 @@ _TRAILING_DATA = "what follows the compressed data is damaged, or is something e
 Chunks = Iterator[bytes]
 
 
-class Entry(NamedTuple):
+class Member(NamedTuple):
     """A member of an archive. Read its chunks before asking for the next entry, or not at all."""
 
     name: str
@@ -40,9 +40,9 @@ class Entry(NamedTuple):
     reopen: Callable[[], Chunks] | None = None
 
 
-def link_entry(name: str, target: str) -> Entry:
+def link_entry(name: str, target: str) -> Member:
     message = f"only a link to {printable(target)[:200]!r}; not followed"
-    return Entry(name, iter(()), 0, Problem("no_game", message))
+    return Member(name, iter(()), 0, Problem("no_game", message))
 
 
 class ChunkReader(io.RawIOBase):

@@ -8,7 +8,7 @@ from typing import IO, cast
 from sgfscan.games.limits import MAX_MEMBER_HEADER_BYTES, MIB
 from sgfscan.games.problems import Problem
 from sgfscan.sources.faults import DamagedInput
-from sgfscan.sources.streams import ChunkReader, Chunks, Entry, link_entry, read_chunks
+from sgfscan.sources.streams import ChunkReader, Chunks, Member, link_entry, read_chunks
 
 _TOO_LONG = Problem(
     "too_large", f"its name and attributes pass {MAX_MEMBER_HEADER_BYTES // MIB} MiB; not read"
@@ -58,7 +58,7 @@ def _announced_length(block: bytes) -> int:
     return 0
 
 
-def tar_entries(chunks: Chunks) -> Iterator[Entry]:
+def tar_entries(chunks: Chunks) -> Iterator[Member]:
     """Raises after the last readable member if the archive is cut short or damaged."""
     tape = _Tape(chunks)
     refusal, is_ended, is_damaged = None, False, False
@@ -85,7 +85,7 @@ def tar_entries(chunks: Chunks) -> Iterator[Entry]:
         raise DamagedInput("the archive is cut short")
 
 
-def _entries(tape: _Tape) -> Iterator[Entry]:
+def _entries(tape: _Tape) -> Iterator[Member]:
     archive = tarfile.TarFile(fileobj=tape, encoding="utf-8")
     # Opening reads the first header. The list would go on to remember every member.
     listed: list[tarfile.TarInfo] = archive.members  # type: ignore[attr-defined]
@@ -95,9 +95,9 @@ def _entries(tape: _Tape) -> Iterator[Entry]:
         if member.issym() or member.islnk():
             yield link_entry(name, member.linkname)
         elif member.issparse():
-            yield Entry(name, read_chunks(cast(IO[bytes], archive.extractfile(member)).read))
+            yield Member(name, read_chunks(cast(IO[bytes], archive.extractfile(member)).read))
         elif member.isfile() and not name.endswith("/"):
-            yield Entry(name, tape.part(member.size), member.size)
+            yield Member(name, tape.part(member.size), member.size)
 
 
 def _name(member: tarfile.TarInfo, header: bytes) -> str:

@@ -17,7 +17,7 @@ from sgfscan.sources.choosing import Records
 from sgfscan.sources.faults import DamagedInput, cause_of, is_bug, is_machine_fault
 from sgfscan.sources.files import File
 from sgfscan.sources.members import member_of, members
-from sgfscan.sources.streams import Chunks, Entry, is_compressed, peek
+from sgfscan.sources.streams import Chunks, Member, is_compressed, peek
 
 T = TypeVar("T")
 
@@ -170,7 +170,7 @@ class Unpacker(Generic[T]):
         if not holds_records:
             yield Skipped(name, None, Problem("no_game", "the archive holds no game records"))
 
-    def _may_hold_records(self, entry: Entry) -> bool:
+    def _may_hold_records(self, entry: Member) -> bool:
         if entry.refusal:
             # A name that is too long to read says nothing about its member.
             return entry.refusal.code == "too_large"
@@ -178,7 +178,7 @@ class Unpacker(Generic[T]):
 
 
 def _member(
-    source: str, entry: Entry, archive: Content, depth: int, problems: tuple[Problem, ...]
+    source: str, entry: Member, archive: Content, depth: int, problems: tuple[Problem, ...]
 ) -> _Packed:
     is_one_chunk = entry.size is not None and entry.size <= _ONE_CHUNK_BYTES
     has_checksum = archive.archive != "tar" and not is_one_chunk
@@ -195,7 +195,7 @@ def _refuse_if_called_archive(name: str) -> None:
         raise DamagedInput(f"it is not a {suffix[1:]} archive")
 
 
-def _work(entry: Entry) -> int | None:
+def _work(entry: Member) -> int | None:
     """In bytes of SGF, if the member is small."""
     if not entry.size or entry.size > _SMALL_MEMBER_BYTES:
         return None

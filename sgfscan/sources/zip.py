@@ -12,7 +12,7 @@ from functools import partial
 from typing import IO
 
 from sgfscan.sources.faults import DamagedInput, cause_of
-from sgfscan.sources.streams import Chunks, Entry, checked, every_stream, zstd_decompressor
+from sgfscan.sources.streams import Chunks, Member, checked, every_stream, zstd_decompressor
 
 MEMBER_MAGIC, END_MAGIC = b"PK\x03\x04", b"PK\x05\x06"
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -25,7 +25,7 @@ _END_RECORD_BYTES, _LONGEST_COMMENT = 22, 0xFFFF
 _DIRECTORY_DAMAGE = "the zip file is cut short or its directory is damaged"
 
 
-def zip_entries(file: IO[bytes]) -> Iterator[Entry]:
+def zip_entries(file: IO[bytes]) -> Iterator[Member]:
     """Raises after the last member if the directory may have hidden any."""
     starts_with_member = file.read(len(MEMBER_MAGIC)) == MEMBER_MAGIC
     with _as_damage(_DIRECTORY_DAMAGE if starts_with_member else "it is not a zip archive"):
@@ -39,7 +39,7 @@ def zip_entries(file: IO[bytes]) -> Iterator[Entry]:
         name = _name(info)
         if not name.endswith("/"):
             reopen = partial(_content, archive, info)
-            yield Entry(name, reopen(), info.file_size, reopen=reopen)
+            yield Member(name, reopen(), info.file_size, reopen=reopen)
         # A damaged name could hide a record, so a name that may go unread is checked now.
         if info.file_size and not name.endswith(".sgf"):
             try:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from sgfscan.formats.boards import Block
 from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import cut_file, list_files, read_piece
-from sgfscan.games.kept import Entry, keep
+from sgfscan.games.kept import RecordOrSkip, keep
 from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, Skipped
 from sgfscan.games.record import Record
@@ -30,7 +30,9 @@ _BATCH_ENTRIES = 5_000
 _READ_AHEAD_STEPS = 4_000
 
 
-def read_entry(piece: Piece, options: Options, all_branches: bool = False) -> Entry | pa.Table:
+def read_entry(
+    piece: Piece, options: Options, all_branches: bool = False
+) -> RecordOrSkip | pa.Table:
     """A block gives its kept rows. A bug costs only the record, unless `SGFSCAN_DEBUG` is set."""
     if isinstance(piece.content, Block):
         return keep_block(piece, options)
@@ -46,7 +48,7 @@ def read_entry(piece: Piece, options: Options, all_branches: bool = False) -> En
 
 
 def in_batches(
-    entries: Iterable[Entry | pa.Table], most_steps: int = BATCH_STEPS
+    entries: Iterable[RecordOrSkip | pa.Table], most_steps: int = BATCH_STEPS
 ) -> Iterator[pa.Table]:
     """Kept rows for `make_batch`: each table's games are all Go, or all five-in-a-row."""
     for are_rows, run in groupby(entries, lambda entry: isinstance(entry, pa.Table)):
@@ -60,7 +62,7 @@ def in_batches(
 def from_inputs(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
     """Batches' rows from anything that a scan reads, in the same order."""
 
-    def entries() -> Iterator[Entry | pa.Table]:
+    def entries() -> Iterator[RecordOrSkip | pa.Table]:
         with closing(list_files(inputs, dialect=options.dialect)) as files:
             for file in files:
                 for item in cut_file(file, options, in_blocks=True):
@@ -100,7 +102,7 @@ def _runs(
         yield run
 
 
-def _type_and_steps(entry: Entry) -> tuple[str | None, int]:
+def _type_and_steps(entry: RecordOrSkip) -> tuple[str | None, int]:
     return (entry.game_type, len(entry.tree.steps)) if isinstance(entry, Record) else (None, 0)
 
 

@@ -19,7 +19,7 @@ from sgfscan.sources.inputs import PathText
 from sgfscan.training.examples import Examples, TrainingBatch
 from sgfscan.training.games import (
     EVERYTHING,
-    Part,
+    ChosenGames,
     Share,
     choose_games,
     doubtful_game_notes,
@@ -93,7 +93,7 @@ class BatchMaker:
         self._turns = turns if symmetries else None
         self._waiting: dict[Size, list[TrainingBatch]] = {}
 
-    def batches(self, parts: Sequence[Part], across_sizes: bool) -> Iterator[TrainingBatch]:
+    def batches(self, parts: Sequence[ChosenGames], across_sizes: bool) -> Iterator[TrainingBatch]:
         """With `across_sizes`, a short batch waits while boards of other sizes go ahead."""
         buffer = np.empty(SHUFFLE_BYTES if self._shuffles else _IN_ORDER_BYTES, np.uint8)
         for games in shuffled(parts, self._order) if self._shuffles else in_order(parts):

@@ -34,7 +34,7 @@ Share = tuple[float, float]
 EVERYTHING = (0.0, 1.0)
 
 
-class Part(NamedTuple):
+class ChosenGames(NamedTuple):
     """One file of kept games, with a bit for each that says whether it is chosen."""
 
     report: Report
@@ -83,7 +83,7 @@ def training_notes(corpus: Corpus) -> list[str]:
     return notes + doubtful_game_notes(corpus)
 
 
-def choose_games(corpus: Corpus) -> list[Part]:
+def choose_games(corpus: Corpus) -> list[ChosenGames]:
     """The Go games that pass the filters. Raises `ReportError` if there are none."""
     parts = []
     for report in corpus.reports:
@@ -99,7 +99,9 @@ def choose_games(corpus: Corpus) -> list[Part]:
     return parts
 
 
-def narrowed(parts: Iterable[Part], share: Share, worker: int = 0, workers: int = 1) -> list[Part]:
+def narrowed(
+    parts: Iterable[ChosenGames], share: Share, worker: int = 0, workers: int = 1
+) -> list[ChosenGames]:
     """The games in a range of the split; and of those, the ones dealt to this worker."""
     kept, dealt = [], 0
     for part in parts:
@@ -112,11 +114,11 @@ def narrowed(parts: Iterable[Part], share: Share, worker: int = 0, workers: int 
     return kept
 
 
-def in_order(parts: Iterable[Part]) -> Iterator[pa.Table]:
+def in_order(parts: Iterable[ChosenGames]) -> Iterator[pa.Table]:
     return (part.read(part.chosen()) for part in parts)
 
 
-def shuffled(parts: Sequence[Part], random: np.random.Generator) -> Iterator[pa.Table]:
+def shuffled(parts: Sequence[ChosenGames], random: np.random.Generator) -> Iterator[pa.Table]:
     """Every game once, in pools that are drawn from all over the reports.
 
     Where the games do not fit in one pool, the parts are read several times, and each reading
@@ -145,12 +147,12 @@ def _drain(pool: list[pa.Table], random: np.random.Generator) -> pa.Table:
     return games.take(random.permutation(games.num_rows))
 
 
-def _part(report: Report, path: str, rows: Array) -> list[Part]:
+def _part(report: Report, path: str, rows: Array) -> list[ChosenGames]:
     if not len(rows):
         return []
     chosen = np.zeros(rows[-1] + 1, bool)
     chosen[rows] = True
-    return [Part(report, path, np.packbits(chosen), len(rows), report.store.facts(path))]
+    return [ChosenGames(report, path, np.packbits(chosen), len(rows), report.store.facts(path))]
 
 
 def _places(games: pa.Table) -> Array:

@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from sgfscan.drawing.diagram import Cell, Diagram, Mark
 from sgfscan.drawing.exhibits import shown_puzzles
-from sgfscan.drawing.figure import numbered_diagram
 from sgfscan.drawing.marks import COLOR_NAMES
+from sgfscan.drawing.numbered import numbered_diagram
 from sgfscan.drawing.page.parts import (
     Example,
     Section,

@@ -33,7 +33,7 @@ def find_moves(line: Line, moves: Moves) -> range:
     return range(found[0], found[-1] + 1)
 
 
-def figure(line: Line, moves: Moves, crop: bool) -> Diagram:
+def book_diagram(line: Line, moves: Moves, crop: bool) -> Diagram:
     """A numbered diagram of these moves, with its title and captions."""
     positions = find_moves(line, moves)
     diagram = numbered_diagram(line, positions)
