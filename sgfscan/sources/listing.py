@@ -13,7 +13,8 @@ from sgfscan.sources.choosing import Records, chosen, holds_only_parts
 from sgfscan.sources.disk_counter import DiskCounter, sorted_on_disk
 from sgfscan.sources.faults import is_machine_fault
 from sgfscan.sources.files import File, local_file, with_other_volumes
-from sgfscan.sources.inputs import Input, absolute, matches, real_place, unclashed
+from sgfscan.sources.globs import matches
+from sgfscan.sources.inputs import Input, absolute, real_place, unclashed
 
 _REPORT_LABEL = "sgfscan report"
 
