@@ -3,9 +3,8 @@
 import csv
 import itertools
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from sgfscan.formats.boards import (
     BOARD,
@@ -17,43 +16,31 @@ from sgfscan.formats.boards import (
     read_board,
 )
 from sgfscan.formats.format import Format, Item
-from sgfscan.formats.text import FORMULA_GUARD, PADDING, DecodedLines, csv_rows, header_readings
+from sgfscan.formats.text import FORMULA_GUARD, DecodedLines
+from sgfscan.formats.typed_table import MOST_TITLE_LINES, Header, find_header, table_rows
 from sgfscan.games.dialect import OUR_OWN, Dialect
 from sgfscan.games.options import Options
 from sgfscan.games.problems import Problem, UnusableRecord, excerpt
 from sgfscan.sources.unpacker import Source
 
-_MOST_TITLE_LINES = 50
 _BOARD_NAME = re.compile(r"go[\W_]?board", re.I)
 # Whatever its columns are called: names, and then a row with a whole matrix in quotes.
 TABLE_OF_MATRICES = re.compile(rb'[^\r\n\[(]*[,;\t][^\r\n\[]*[\r\n]+[^\r\n\[]*"\[ ?\[')
+_OPEN_QUOTE = Problem("repaired_syntax", "a quote is not closed; it ends with its line")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?")
 
 
-class _Header(NamedTuple):
-    names: list[str]
-    delimiter: str
-    line_count: int
+def _find_header(lines: list[str], dialect: Dialect = OUR_OWN) -> Header | None:
+    if not (dialect.fields or any(map(_BOARD_NAME.search, lines[:MOST_TITLE_LINES]))):
+        return None
+
+    def names_the_board(names: list[str]) -> bool:
+        return BOARD in dialect.keys(names).values()
+
+    return find_header(lines, names_the_board, needed=1, is_data=lambda line: "[" in line)
 
 
-def _find_header(lines: list[str], dialect: Dialect = OUR_OWN) -> _Header | None:
-    """The last line that names the board's column before any board comes, since titles may too."""
-    found = None
-    for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1):
-        if found and "[" in line:
-            break
-        if not (dialect.fields or _BOARD_NAME.search(line)):
-            continue
-        readings = [
-            _Header(names, delimiter, number)
-            for names, delimiter in header_readings(line)
-            if BOARD in dialect.keys(names).values()
-        ]
-        found = max(readings, key=lambda header: len(header.names), default=found)
-    return found
-
-
-def _header_in(head: bytes) -> _Header | None:
+def _header_in(head: bytes) -> Header | None:
     """Only if a board follows it, since a grid may have the title "Go board"."""
     if not re.search(rb"\[\s*[0-9]", head) or head.startswith((b"{", b"[", b"(")):
         return None
@@ -81,7 +68,7 @@ def _cut(source: Source, options: Options) -> Iterator[Item]:
 
 def _boards(text: DecodedLines, dialect: Dialect) -> Iterator[StoredBoard | Problem]:
     lines = (line + "\n" for line in text)
-    top = list(itertools.islice(lines, _MOST_TITLE_LINES))
+    top = list(itertools.islice(lines, MOST_TITLE_LINES))
     header = _find_header(top, dialect)
     if header is None:
         message = f"the table has no goBoard or go_board column ({NO_BOARD_FIELD}); skipped"
@@ -92,11 +79,18 @@ def _boards(text: DecodedLines, dialect: Dialect) -> Iterator[StoredBoard | Prob
     # Under a lone header, the commas of a board without quotes separate nothing.
     delimiter = header.delimiter if len(names) > 1 else "\t"
     rest = itertools.chain(top[header.line_count :], lines)
-    for row_or_fault in _table_rows(rest, delimiter, names.index(column)):
-        if isinstance(row_or_fault, Problem):
-            yield row_or_fault
+    place = names.index(column)
+
+    def has_a_board(cells: list[str]) -> bool:
+        board = cells[place] if place < len(cells) else ""
+        return board.endswith("]") and board.startswith("[" if len(cells) > 1 else "[[")
+
+    for found in table_rows(rest, delimiter, has_a_board):
+        if isinstance(found, csv.Error):
+            code = "too_large" if "limit" in str(found) else "bad_board"
+            yield Problem(code, f"not a row of CSV ({found}); skipped")
             continue
-        cells, repairs = row_or_fault
+        cells, repairs = found.cells, (_OPEN_QUOTE,) if found.has_open_quote else ()
         if not any(cells) or cells == names or (cells[0].startswith("#") and "[" not in str(cells)):
             continue
         if any(cells[len(names) :]):
@@ -109,43 +103,6 @@ def _boards(text: DecodedLines, dialect: Dialect) -> Iterator[StoredBoard | Prob
             continue
         fields = {name: _typed(value) for name, value in row.items() if name}
         yield StoredBoard(board, fields, repairs + (() if str(fields).isascii() else text.problems))
-
-
-def _table_rows(
-    lines: Iterator[str], delimiter: str, board_column: int
-) -> Iterator[tuple[list[str], tuple[Problem, ...]] | Problem]:
-    """Each row's cells and repairs. A quote that runs on over other rows ends with its line."""
-    again: deque[str] = deque()
-    taken: list[str] = []
-
-    def feed() -> Iterator[str]:
-        while line := again.popleft() if again else next(lines, ""):
-            taken.append(line)
-            yield line
-
-    def is_a_row(line: str) -> bool:
-        cells = next(csv_rows([line[:100_000]], delimiter), [])
-        board = "".join(cells[board_column:][:1]).strip(PADDING)
-        return board.endswith("]") and board.startswith("[" if len(cells) > 1 else "[[")
-
-    while True:
-        taken.clear()
-        cells, fault = None, None
-        try:
-            cells = next(csv_rows(feed(), delimiter), None)
-        except csv.Error as error:
-            code = "too_large" if "limit" in str(error) else "bad_board"
-            fault = Problem(code, f"not a row of CSV ({error}); skipped")
-        if any(map(is_a_row, taken[1:])):
-            again.extendleft(reversed(taken[1:]))
-            repair = Problem("repaired_syntax", "a quote is not closed; it ends with its line")
-            yield [cell.strip(PADDING) for cell in next(csv_rows(taken[:1], delimiter))], (repair,)
-        elif fault:
-            yield fault
-        elif cells is None:
-            return
-        else:
-            yield [cell.strip(PADDING) for cell in cells], ()
 
 
 def _typed(value: str) -> float | str | None:

@@ -1,10 +1,9 @@
 """Cutting and decoding of text, shared by the formats other than SGF."""
 
 import codecs
-import csv
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sgfscan.formats.encoding import UTF8_MARK, as_ascii_compatible, decode_game
@@ -99,17 +98,6 @@ def split_lines(text: str) -> list[str]:
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     check_length(text.count("\n"))
     return [line.strip(PADDING) for line in text.split("\n")]
-
-
-def csv_rows(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    """The cells of each row. With `strict`, a quote out of place raises `csv.Error`."""
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def header_readings(line: str) -> Iterator[tuple[list[str], str]]:
-    """A line's names under each usual delimiter. The caller knows which names to expect."""
-    for delimiter in ",;\t|":
-        yield [name.strip() for name in next(csv_rows([line[:100_000]], delimiter), [])], delimiter
 
 
 def decode(raw: bytes, marked: str | None, chosen: str | None, usual: str | None = None) -> Text:

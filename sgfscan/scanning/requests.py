@@ -11,7 +11,8 @@ from unicodedata import normalize
 
 from sgfscan.errors import InputError
 from sgfscan.formats.encoding import typed_text
-from sgfscan.formats.text import FORMULA_GUARD, csv_rows, header_readings
+from sgfscan.formats.text import FORMULA_GUARD
+from sgfscan.formats.typed_table import find_header, table_rows
 from sgfscan.games.matrices import parse_json, read_whole_number
 from sgfscan.games.problems import excerpt
 from sgfscan.sources import names, remote
@@ -23,11 +24,10 @@ _COLUMNS = {
     "row": "row", "selectedrow": "row", "column": "column", "selectedcolumn": "column",
 }  # fmt: skip
 _NEEDED = "source, row and column"
-_TITLE_LINES = 30
 
 
 class Requests:
-    """All that `--requests` holds."""
+    """Owns all that `--requests` holds, and finds the requests that concern a job."""
 
     def __init__(self, given: Any = None) -> None:
         rows = [] if given is None else _rows(given)
@@ -97,26 +97,24 @@ def _json_rows(text: str) -> Iterator[Mapping[str, Any] | str]:
 
 def _csv_rows(text: str, path: str) -> Iterator[Mapping[str, Any] | str]:
     lines = io.StringIO(text, newline="").readlines()
-    try:
-        readings = (
-            (number, *reading)
-            for number, line in enumerate(lines[:_TITLE_LINES] or [""])
-            for reading in header_readings(line)
-        )
-        number, header, delimiter = max(readings, key=lambda r: len({*map(_column, r[1])} - {None}))
-        _check_columns(header, path)
-        body = lines[number + 1 :]
-        for cells in csv_rows(body, delimiter, strict=True):
-            if [cell.strip() for cell in cells] == header or not any(
-                cell.strip() for cell in cells
-            ):
-                continue
-            if any(cell.strip() for cell in cells[len(header) :]):
-                yield f"it has {len(cells)} cells, and the header has {len(header)}"
-            else:
-                yield dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise InputError(f"--requests: {path} is not readable CSV: {error}") from None
+
+    def count_known(columns: list[str]) -> int:
+        return len({*map(_column, columns)} - {None})
+
+    header = find_header(
+        lines, count_known, needed=3, is_data=lambda line: bool(re.search(r"\d", line))
+    )
+    _check_columns(header.names if header else [], path)
+    assert header is not None
+    columns, body = header.names, iter(lines[header.line_count :])
+    for row in table_rows(body, header.delimiter, lambda cells: len(cells) >= len(columns)):
+        if isinstance(row, csv.Error) or row.has_open_quote:
+            cause = row if isinstance(row, csv.Error) else "a quote is not closed"
+            raise InputError(f"--requests: {path} is not readable CSV: {cause}")
+        if any(row.cells[len(columns) :]):
+            yield f"it has {len(row.cells)} cells, and the header has {len(columns)}"
+        elif any(row.cells) and row.cells != columns:
+            yield dict(zip(columns, row.cells, strict=False))
 
 
 def _column(written: object) -> str | None:
