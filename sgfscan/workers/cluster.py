@@ -18,6 +18,8 @@ _SECONDS_BETWEEN_COUNTS = 5
 
 
 class Cluster(Workers):
+    """Owns a Dask client. Its executor runs the tasks, and this turns its faults into messages."""
+
     def __init__(self, address: str) -> None:
         try:
             import distributed
@@ -87,21 +89,17 @@ class Cluster(Workers):
                 )
 
     def _count_workers(self) -> None:
-        deadline = time.monotonic() + WORKER_SECONDS
-        while True:
-            try:
-                threads: int = sum(self._client.nthreads().values())
-            except (OSError, AttributeError, RuntimeError):
-                raise self._lost() from None
-            if threads:
-                self.count, self._counted_at = threads, time.monotonic()
-                return
-            if time.monotonic() > deadline:
-                raise ScanError(
-                    f"the Dask scheduler at {self._address} has had no workers for "
-                    f"{WORKER_SECONDS} s; start some with: dask worker {self._address}"
-                )
-            time.sleep(0.2)
+        try:
+            self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            threads: int = sum(self._client.nthreads().values())
+        except TimeoutError:
+            raise ScanError(
+                f"the Dask scheduler at {self._address} has had no workers for "
+                f"{WORKER_SECONDS} s; start some with: dask worker {self._address}"
+            ) from None
+        except (OSError, AttributeError, RuntimeError):
+            raise self._lost() from None
+        self.count, self._counted_at = max(threads, 1), time.monotonic()
 
     def _lost(self) -> ScanError:
         return ResumableError(f"lost the Dask scheduler at {self._address}")

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 
 class Workers:
+    """An executor and the number of its workers. As it is, it is the caller's, who closes it."""
+
     def __init__(self, executor: Executor, count: int) -> None:
         self._executor, self.count = executor, count
 
@@ -46,6 +48,8 @@ class Workers:
 
 
 class LocalPool(Workers):
+    """Owns worker processes on this machine, which it replaces when one dies."""
+
     def __init__(self, count: int, prepare: Callable[[], object]) -> None:
         """Each worker calls `prepare` when it starts."""
         self.count, self._prepare = count, prepare

@@ -77,7 +77,7 @@ def test_an_unfit_worker_is_named(scheduler, sabotage, message):
 
 
 def test_no_scheduler_and_no_workers(scheduler, monkeypatch):
-    monkeypatch.setattr(dask_cluster, "WORKER_SECONDS", 0)
+    monkeypatch.setattr(dask_cluster, "WORKER_SECONDS", 1)
     with pytest.raises(ScanError, match="has had no workers"):
         scan(write("a.sgf", simple_game(0)), out="out", scheduler=scheduler)
     monkeypatch.setattr(dask_cluster, "CONNECT_SECONDS", 1)
