@@ -10,7 +10,7 @@ import click
 import numpy as np
 import numpy.typing as npt
 
-from sgfscan.drawing import numbered as figure
+from sgfscan.drawing import numbered
 from sgfscan.drawing.diagram import Diagram
 from sgfscan.drawing.marks import COLOR_NAMES, focus, mark_ataris, mark_check, mark_threats
 from sgfscan.drawing.numbered import Moves
@@ -247,7 +247,7 @@ class Position:
 
         line = self._line()
         line.record = replace(line.record, source=without_folders(self.source))
-        index = line.index if moves is None else figure.find_moves(line, moves).start
+        index = line.index if moves is None else numbered.find_moves(line, moves).start
         return Viewer().page(line, index, None if stone is None else self._stone(stone, "--stone"))
 
     def __str__(self) -> str:
@@ -262,7 +262,7 @@ class Position:
         if moves is not None:
             if stone is not None:
                 raise InputError("give --stone or --moves, not both")
-            return figure.figure(self._line(), moves, crop)
+            return numbered.book_diagram(self._line(), moves, crop)
         origin = self._origin_if_any()
         rules = origin.record.rules if origin else None
         diagram = Diagram(self.go_board, self.game_type, rules=rules)

@@ -95,7 +95,7 @@ class ShownPuzzle:
         sentences.append(", ".join(filter(None, [motif, self.row["level"]])).capitalize())
         return " ".join(f"{sentence}." for sentence in sentences)
 
-    def book_diagram(self, viewer: Viewer | None, number: int | None = None) -> Markup:
+    def figure(self, viewer: Viewer | None, number: int | None = None) -> Markup:
         """HTML for a page that has the viewer's markup. With `viewer`, it links to the game."""
         question, answer = (
             Markup(draw_svg(diagram, with_text=False)) for diagram in (self.question, self.answer)

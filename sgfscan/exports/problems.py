@@ -6,15 +6,8 @@ import numpy as np
 
 from sgfscan.drawing.marks import COLOR_NAMES
 from sgfscan.drawing.sheet import Exhibit
-from sgfscan.exports.sgf import (
-    SETUP_NAMES,
-    SIDES,
-    as_node,
-    nodes_of,
-    point_values,
-    root_properties,
-    tree_text,
-)
+from sgfscan.exports.sgf import SETUP_NAMES, SIDES, as_node, nodes_of, point_values, tree_text
+from sgfscan.exports.sgf_root import root_properties
 from sgfscan.formats.sgf_grammar import Node
 from sgfscan.games.record import Array, Record
 from sgfscan.games.steps import BLACK, WHITE

@@ -127,7 +127,6 @@ class ValueFinder:
         )
 
 
-# Walk a game that is not valid SGF to find its end, noting the edits that would make it valid.
 #
 # Sound stretches are passed with one regular expression; only what stops it is looked at closely.
 

@@ -1,4 +1,4 @@
-"""A pattern of stones, and its forms on a board."""
+"""A pattern of stones, and its sixteen forms: eight orientations, each in both colourings."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +11,6 @@ from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.games.symmetries import SYMMETRY_COUNT, turned
 
-# A pattern, and its sixteen forms: eight orientations, each in both colourings.
-#
 # Symmetries 0 to 3 turn the pattern clockwise by that many quarters. 4 to 7 first mirror it left
 # to right, and then turn it in the same way.
 

@@ -5,7 +5,7 @@ stands in it that nothing can capture, because a point beside that stone is neve
 games need no replay, and a corner pattern needs only the opening.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
@@ -20,17 +20,9 @@ from sgfscan.games.steps import (
     ROW_SHIFT,
     WHITE,
 )
-from sgfscan.go.patterns import PlacedForm
+from sgfscan.go.patterns import PlacedForm, Placements
 from sgfscan.kernels.compiler import compiled, inlined
 from sgfscan.kernels.structs import Int64, Struct
-
-
-class Placements(NamedTuple):
-    """A pattern's forms as rules for the kernel, with the places where each may lie."""
-
-    forms: Array
-    rules: Array
-
 
 _ROWS = COORDINATE_MASK + 1
 _MOST_PLACEMENTS = 16 * MAX_BOARD_SIDE**2

@@ -16,8 +16,8 @@ from sgfscan.games.steps import (
     IS_MOVE,
 )
 from sgfscan.go.board import CELLS, cell_at, end_cell
-from sgfscan.go.pattern_pruning import Placements, Sieve, sift
-from sgfscan.go.patterns import PlacedForm
+from sgfscan.go.pattern_pruning import Sieve, sift
+from sgfscan.go.patterns import PlacedForm, Placements
 from sgfscan.go.scratch import ScratchBoard, clear_scratch, play_without_undo
 from sgfscan.kernels.batch import unpack_step
 from sgfscan.kernels.compiler import compiled, inlined, kernel

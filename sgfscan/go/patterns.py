@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.pattern import ALLOWS, Form
 from sgfscan.games.record import Array
-from sgfscan.go.pattern_pruning import Placements
 from sgfscan.kernels.structs import Int64, Struct
 
 
@@ -38,6 +37,13 @@ class PlacedForm(Struct):
 
 
 _Asked = tuple[tuple[int, int, str], ...]
+
+
+class Placements(NamedTuple):
+    """A pattern's forms as rules for the kernel, with the places where each may lie."""
+
+    forms: Array
+    rules: Array
 
 
 def place(forms: Sequence[Form], height: int, width: int) -> Placements:

@@ -16,9 +16,8 @@ from sgfscan.games.record import Array
 from sgfscan.games.rulesets import parse_rules
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.symmetries import SYMMETRY_COUNT
-from sgfscan.go.pattern_pruning import Placements
 from sgfscan.go.pattern_search import NO_MOVE, PatternHit, find_hits
-from sgfscan.go.patterns import place
+from sgfscan.go.patterns import Placements, place
 from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import Picks
 from sgfscan.questions.intervals import wilson_bounds
