@@ -171,6 +171,11 @@ def test_links(page):
             assert anchor in [title.lower().replace(" ", "-") for title in titles]
 
 
+def test_the_modules_that_the_architecture_names_exist():
+    for name in re.findall(r"`([\w/]+\.py)`", read("architecture.md")):
+        assert list(ROOT.glob(name)) or list(ROOT.glob(f"sgfscan/**/{name}")), name
+
+
 def test_imports_point_one_way():
     layers = first_cells(read("architecture.md").split("\n## ")[0])
     package = Path(sgfscan.__file__).parent
