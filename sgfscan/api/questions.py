@@ -10,9 +10,7 @@ import pyarrow as pa
 from sgfscan.games.options import whole_number
 from sgfscan.questions.corpus import Corpus, open_reports
 from sgfscan.questions.filters import FilterArguments, Filters
-from sgfscan.questions.keys import (
-    By,
-)
+from sgfscan.questions.keys import By
 from sgfscan.questions.query import ask
 from sgfscan.questions.stats import Outs, answer_distribution, answer_stats, open_corpus
 from sgfscan.reports.frames import to_frame

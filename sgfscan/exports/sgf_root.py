@@ -11,10 +11,7 @@ from sgfscan.formats.game_info import Properties, first_value, read_info
 from sgfscan.formats.sgf_nodes import BOARD_PROPERTIES
 from sgfscan.games.problems import SUSPECT, Problem
 from sgfscan.games.record import GameInfo, Record
-from sgfscan.games.steps import (
-    BLACK,
-    WHITE,
-)
+from sgfscan.games.steps import BLACK, WHITE
 
 # These describe the file or the board, and are written anew.
 _REPLACED = frozenset({"FF", "CA", "GM", "SZ", "PL"})

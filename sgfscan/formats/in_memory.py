@@ -9,11 +9,7 @@ import numpy as np
 
 from sgfscan.errors import InputError
 from sgfscan.formats.arrays import stack_shape
-from sgfscan.formats.boards import (
-    NO_BOARD_FIELD,
-    board_field,
-    side_of_flat_board,
-)
+from sgfscan.formats.boards import NO_BOARD_FIELD, board_field, side_of_flat_board
 from sgfscan.games.dialect import OUR_OWN, Dialect
 from sgfscan.games.problems import UnusableRecord
 

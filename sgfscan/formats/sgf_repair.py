@@ -7,13 +7,7 @@ from typing import NamedTuple
 from sgfscan.formats import sgf_syntax
 from sgfscan.formats.sgf_boundaries import Boundaries
 from sgfscan.formats.sgf_edits import Edits
-from sgfscan.formats.sgf_syntax import (
-    BLANK,
-    NAME,
-    REACH,
-    STONES,
-    end_of,
-)
+from sgfscan.formats.sgf_syntax import BLANK, NAME, REACH, STONES, end_of
 from sgfscan.games.limits import MAX_MENDING_STEPS
 from sgfscan.games.problems import Problem, UnusableRecord, excerpt
 

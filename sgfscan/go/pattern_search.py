@@ -9,12 +9,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from sgfscan.games.record import Array
-from sgfscan.games.steps import (
-    BLANK_NODE,
-    EMPTY,
-    ENDS_NODE,
-    IS_MOVE,
-)
+from sgfscan.games.steps import BLANK_NODE, EMPTY, ENDS_NODE, IS_MOVE
 from sgfscan.go.board import CELLS, cell_at, end_cell
 from sgfscan.go.pattern_pruning import Sieve, sift
 from sgfscan.go.patterns import PlacedForm, Placements

@@ -2,10 +2,7 @@
 
 from sgfscan.games.steps import EMPTY
 from sgfscan.inarow.board import Board, other
-from sgfscan.inarow.lines import (
-    ends,
-    wins_along,
-)
+from sgfscan.inarow.lines import ends, wins_along
 from sgfscan.inarow.rules import is_forbidden
 from sgfscan.kernels.compiler import compiled
 

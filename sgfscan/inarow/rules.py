@@ -2,12 +2,7 @@
 
 from sgfscan.games.steps import EMPTY
 from sgfscan.inarow.board import Board
-from sgfscan.inarow.lines import (
-    ends,
-    fours_along,
-    makes_line,
-    straighteners,
-)
+from sgfscan.inarow.lines import ends, fours_along, makes_line, straighteners
 from sgfscan.kernels.compiler import compiled, wide
 
 

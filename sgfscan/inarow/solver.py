@@ -11,14 +11,7 @@ from sgfscan.games.rulesets import RuleSet
 from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.inarow import proof_search
 from sgfscan.inarow.board import CELLS
-from sgfscan.inarow.proof_numbers import (
-    DOUBTFUL,
-    PROVED,
-    REFUTED,
-    Tree,
-    TreeEdge,
-    TreeNode,
-)
+from sgfscan.inarow.proof_numbers import DOUBTFUL, PROVED, REFUTED, Tree, TreeEdge, TreeNode
 from sgfscan.inarow.search_state import UNKNOWN, UNLIMITED, WIN, SearchState, set_board
 
 # Python hears of Ctrl-C only between kernel calls, so none in the calling thread goes past this.

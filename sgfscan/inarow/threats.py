@@ -4,11 +4,7 @@ from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.inarow.board import Board, matrix_index, may_come_within
 from sgfscan.inarow.captures import stands
-from sgfscan.inarow.lines import (
-    completions,
-    ends,
-    makes_line,
-)
+from sgfscan.inarow.lines import completions, ends, makes_line
 from sgfscan.inarow.moves import play, rewind
 from sgfscan.inarow.rules import floats, is_forbidden
 from sgfscan.kernels.compiler import compiled

@@ -4,11 +4,7 @@ from dataclasses import dataclass, field
 
 from sgfscan.inarow import proof_search
 from sgfscan.inarow.proof_moves import JUMPS
-from sgfscan.inarow.proof_numbers import (
-    FOUR_MADE,
-    PROVED,
-    THREAT,
-)
+from sgfscan.inarow.proof_numbers import FOUR_MADE, PROVED, THREAT
 from sgfscan.inarow.search_state import PASS, WIN
 from sgfscan.inarow.solver import Plan, Searcher
 

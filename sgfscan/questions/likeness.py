@@ -6,14 +6,7 @@ import numpy as np
 
 from sgfscan.games.record import Array
 from sgfscan.games.signature import step_images
-from sgfscan.games.steps import (
-    COLOR_SHIFT,
-    COORDINATE_MASK,
-    ENDS_NODE,
-    IS_MOVE,
-    ROW_SHIFT,
-    WHITE,
-)
+from sgfscan.games.steps import COLOR_SHIFT, COORDINATE_MASK, ENDS_NODE, IS_MOVE, ROW_SHIFT, WHITE
 
 # In a larger crowd with one signature, comparing every pair would take quadratic time.
 _COMPARED_WITH_ALL = 100

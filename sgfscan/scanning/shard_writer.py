@@ -20,10 +20,7 @@ from sgfscan.reports.store import Store
 from sgfscan.scanning.staging import Receipt
 from sgfscan.sources.names import enclosing_sources
 from sgfscan.tables.analysis import Analysis, RequestsByGame, analyse
-from sgfscan.tables.batches import (
-    BATCH_STEPS,
-    in_pieces_that_fit,
-)
+from sgfscan.tables.batches import BATCH_STEPS, in_pieces_that_fit
 
 # Checking every stone makes about a hundred rows of each step.
 _BATCH_STEPS_FOR_EVERY_STONE = 1_500

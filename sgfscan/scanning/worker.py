@@ -29,11 +29,7 @@ from sgfscan.scanning.tasks import RecordKey, Rewrite, Task, Work
 from sgfscan.sources import names
 from sgfscan.sources.files import File
 from sgfscan.sources.unpacker import PassedOver
-from sgfscan.tables.batches import (
-    in_batches,
-    read_entry,
-    split_rows,
-)
+from sgfscan.tables.batches import in_batches, read_entry, split_rows
 from sgfscan.tables.request import Request
 
 _BURST_SIZE = 200_000

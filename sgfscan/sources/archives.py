@@ -6,12 +6,7 @@ from collections.abc import Generator
 from typing import NamedTuple
 
 from sgfscan.sources import names, remote, volumes
-from sgfscan.sources.streams import (
-    Chunks,
-    decompressed,
-    peek,
-    read_chunks,
-)
+from sgfscan.sources.streams import Chunks, decompressed, peek, read_chunks
 from sgfscan.sources.zip import END_MAGIC, MEMBER_MAGIC
 
 # How much of a source's start is looked at to tell what it is.

@@ -12,14 +12,7 @@ from sgfscan.games.limits import MAX_ARCHIVE_DEPTH
 from sgfscan.sources import names, own_reports, volumes
 from sgfscan.sources.archives import Content, identify
 from sgfscan.sources.disk_counter import DiskCounter
-from sgfscan.sources.streams import (
-    Chunks,
-    Member,
-    on_disk,
-    read_chunks,
-    save,
-    temporary_folder,
-)
+from sgfscan.sources.streams import Chunks, Member, on_disk, read_chunks, save, temporary_folder
 from sgfscan.sources.tar import tar_entries
 from sgfscan.sources.zip import zip_entries
 

@@ -8,19 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.tables.arrow_columns import (
-    node_keys,
-)
-from sgfscan.tables.columns import (
-    INT,
-    KEY,
-    TEXT,
-    Columns,
-    Replayed,
-    Table,
-    Written,
-    schema,
-)
+from sgfscan.tables.arrow_columns import node_keys
+from sgfscan.tables.columns import INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
 
 if TYPE_CHECKING:
     from sgfscan.go.replay import Replay

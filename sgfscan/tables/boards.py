@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.tables.arrow_columns import (
-    labels,
-    node_keys,
-    offsets_of,
-)
+from sgfscan.tables.arrow_columns import labels, node_keys, offsets_of
 from sgfscan.tables.columns import (
     INT,
     KEY,

@@ -8,9 +8,7 @@ from dataclasses import replace
 from sgfscan.errors import InputError
 from sgfscan.games.options import ALL_ANNOTATIONS, Options
 from sgfscan.tables.catalog import SCHEMAS, TABLES
-from sgfscan.tables.columns import (
-    Written,
-)
+from sgfscan.tables.columns import Written
 
 
 def choose_tables(options: Options, named: str | Iterable[str] | None) -> Options:

@@ -7,12 +7,7 @@ import pyarrow as pa
 
 from sgfscan.games.record import Array
 from sgfscan.games.signature import step_images
-from sgfscan.games.steps import (
-    COORDINATE_MASK,
-    IS_MOVE,
-    POINT_MASK,
-    ROW_SHIFT,
-)
+from sgfscan.games.steps import COORDINATE_MASK, IS_MOVE, POINT_MASK, ROW_SHIFT
 
 _DYER_MOVES = np.array([20, 40, 60, 31, 51, 71])
 # By coordinate. A pass has the last one.

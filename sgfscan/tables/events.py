@@ -7,20 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgfscan.games.events import EVENT_KINDS
-from sgfscan.tables.arrow_columns import (
-    labels,
-    node_keys,
-)
-from sgfscan.tables.columns import (
-    INT,
-    KEY,
-    TEXT,
-    Columns,
-    Replayed,
-    Table,
-    Written,
-    schema,
-)
+from sgfscan.tables.arrow_columns import labels, node_keys
+from sgfscan.tables.columns import INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
 
 if TYPE_CHECKING:
     from sgfscan.go.replay import Replay

@@ -9,19 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from sgfscan.games.problems import status
-from sgfscan.tables.arrow_columns import (
-    fields,
-)
-from sgfscan.tables.columns import (
-    INT,
-    KEY,
-    TEXT,
-    Columns,
-    Replayed,
-    Table,
-    Written,
-    schema,
-)
+from sgfscan.tables.arrow_columns import fields
+from sgfscan.tables.columns import INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
 from sgfscan.tables.dyer import dyer_signatures
 
 if TYPE_CHECKING:

@@ -6,22 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgfscan.tables.arrow_columns import (
-    cell_lists,
-    fields,
-    node_keys,
-)
-from sgfscan.tables.columns import (
-    CELLS,
-    FLAG,
-    INT,
-    KEY,
-    Columns,
-    Replayed,
-    Table,
-    Written,
-    schema,
-)
+from sgfscan.tables.arrow_columns import cell_lists, fields, node_keys
+from sgfscan.tables.columns import CELLS, FLAG, INT, KEY, Columns, Replayed, Table, Written, schema
 
 if TYPE_CHECKING:
     from sgfscan.go.groups import Checks

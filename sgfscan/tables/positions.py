@@ -7,23 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgfscan.games.events import IRREGULAR_MOVES
-from sgfscan.tables.arrow_columns import (
-    fields,
-    labels,
-    node_field,
-    node_keys,
-)
-from sgfscan.tables.columns import (
-    FLAG,
-    INT,
-    KEY,
-    TEXT,
-    Columns,
-    Replayed,
-    Table,
-    Written,
-    schema,
-)
+from sgfscan.tables.arrow_columns import fields, labels, node_field, node_keys
+from sgfscan.tables.columns import FLAG, INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
 
 if TYPE_CHECKING:
     from sgfscan.go.replay import Replay

@@ -8,15 +8,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from sgfscan.games.problems import Problem, severity
-from sgfscan.tables.columns import (
-    INT,
-    TEXT,
-    Columns,
-    Replayed,
-    Table,
-    Written,
-    schema,
-)
+from sgfscan.tables.columns import INT, TEXT, Columns, Replayed, Table, Written, schema
 
 if TYPE_CHECKING:
     from sgfscan.go.replay import Replay

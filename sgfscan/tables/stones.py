@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sgfscan.tables.arrow_columns import (
-    labels,
-)
+from sgfscan.tables.arrow_columns import labels
 from sgfscan.tables.columns import (
     CELLS,
     FLAG,

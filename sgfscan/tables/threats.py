@@ -6,24 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgfscan.tables.arrow_columns import (
-    cell_lists,
-    labels,
-    marked_cells,
-    node_keys,
-    offsets_of,
-)
-from sgfscan.tables.columns import (
-    CELLS,
-    INT,
-    KEY,
-    TEXT,
-    Columns,
-    Replayed,
-    Table,
-    Written,
-    schema,
-)
+from sgfscan.tables.arrow_columns import cell_lists, labels, marked_cells, node_keys, offsets_of
+from sgfscan.tables.columns import CELLS, INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
 
 if TYPE_CHECKING:
     from sgfscan.games.record import Array

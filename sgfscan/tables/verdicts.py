@@ -7,12 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from sgfscan.tables.arrow_columns import (
-    game_keys,
-    labels,
-    marked_cells,
-    node_field,
-)
+from sgfscan.tables.arrow_columns import game_keys, labels, marked_cells, node_field
 from sgfscan.tables.columns import (
     CELLS,
     FLAG,

@@ -11,9 +11,7 @@ import pyarrow.compute as pc
 from sgfscan.errors import InputError, ReportError
 from sgfscan.games.kept import steps_of
 from sgfscan.games.record import Array
-from sgfscan.games.steps import (
-    IS_MOVE,
-)
+from sgfscan.games.steps import IS_MOVE
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.filters import Filters

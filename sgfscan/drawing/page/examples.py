@@ -10,10 +10,7 @@ from sgfscan.drawing.diagram import Cell, Diagram, Mark
 from sgfscan.drawing.exhibits import shown_puzzles
 from sgfscan.drawing.marks import COLOR_NAMES
 from sgfscan.drawing.numbered import numbered_diagram
-from sgfscan.drawing.page.parts import (
-    Example,
-    Section,
-)
+from sgfscan.drawing.page.parts import Example, Section
 from sgfscan.drawing.paths import Shortener
 from sgfscan.drawing.svg import draw_svg
 from sgfscan.drawing.viewer import Viewer
