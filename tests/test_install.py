@@ -18,6 +18,7 @@ def call(*command, **keywords):
     )
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_scans_from_a_read_only_install(origin, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]
@@ -35,6 +36,8 @@ def test_scans_from_a_read_only_install(origin, tmp_path):
 
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     environment |= {"PYTHONPATH": str(tmp_path / "site"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    # Only where the kernels are kept is in question, and they compile sooner unoptimised.
+    environment["NUMBA_OPT"] = "0"
     scan = ["site/bin/sgfscan", "scan", DATA / "composed", "-o", "out", "--overwrite"]
     first, second = (call(*scan, env=environment).stderr for _ in range(2))
     assert first.count("Compiling") == 1

@@ -82,8 +82,8 @@ def test_a_format_2_report_is_upgraded_without_its_inputs(format):
     old_report(format)
     assert rows(sgfscan.read_table("out", "games"), "handicap_stones") == [0]
     assert sgfscan.read_position("ko/a.sgf", move=1, report="out").ko_point == RETAKE
-    assert run("scan", "in", "-o", "out", "--format", format).exit_code == 0
-    scan_text(KO_ONLY, "in/a.sgf", out="fresh", format=format)
+    assert run("scan", "ko", "-o", "out", "--format", format).exit_code == 0
+    scan_text(KO_ONLY, "ko/a.sgf", out="fresh", format=format)
     assert (manifest("out")["format_version"], all_rows("out")) == (4, all_rows("fresh"))
 
 

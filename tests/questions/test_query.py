@@ -220,7 +220,8 @@ def test_a_damaged_part_is_the_fault_of_the_report():
     part.write_bytes(content[:30] + bytes(300) + content[330:])
     for arguments in ("query", "out", "FROM ataris"), ("stats", "out"):
         result = run(*arguments)
-        assert (result.exit_code, "--overwrite" in result.stderr) == (1, True)
+        assert (result.exit_code, "--overwrite" in result.stderr) == (1, False)
+        assert f"ataris/{part.name}" in result.stderr
 
 
 def test_reports_on_s3(s3):  # noqa: F811

@@ -91,6 +91,7 @@ def assert_all_end(workers):
     wait_until(lambda: all(map(has_ended, workers)), seconds=20)
 
 
+@pytest.mark.system
 def test_sigkill_at_twenty_random_moments(undisturbed, start):
     rng, kills = random.Random(0), 0
     while kills < 20:
@@ -106,6 +107,7 @@ def test_sigkill_at_twenty_random_moments(undisturbed, start):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.system
 def test_a_signal_leaves_no_workers_and_an_unfinished_report(stop, undisturbed, start):
     process = start(*SCAN)
     wait_until(lambda: manifest("out")["shards"])
@@ -131,6 +133,7 @@ def test_a_signal_leaves_no_workers_and_an_unfinished_report(stop, undisturbed, 
 
 
 @pytest.mark.parametrize("flag", ["--overwrite", "--prune"])
+@pytest.mark.system
 def test_a_finished_report_answers_during_a_rerun_and_after_its_kill(flag, undisturbed, start):
     scan(write("first.sgf", simple_game(1)), out="out")
     before = all_rows("out")
@@ -171,6 +174,7 @@ def test_a_stopped_scan_goes_on_within_each_archive(monkeypatch):
     assert all_rows("out") == all_rows("whole")
 
 
+@pytest.mark.system
 def test_a_second_scan_is_refused_while_the_first_lives(undisturbed, start):
     process = start(*SCAN)
     process.send_signal(signal.SIGSTOP)
@@ -181,6 +185,7 @@ def test_a_second_scan_is_refused_while_the_first_lives(undisturbed, start):
     assert all_rows("out") == undisturbed
 
 
+@pytest.mark.system
 def test_a_killed_worker_is_replaced(undisturbed, start):
     process = start(*SCAN)
     workers_of(process)[0].kill()
@@ -189,6 +194,7 @@ def test_a_killed_worker_is_replaced(undisturbed, start):
     assert all_rows("out") == undisturbed
 
 
+@pytest.mark.system
 def test_a_record_that_keeps_killing_workers_becomes_a_problem():
     write(
         "site/sitecustomize.py",
@@ -204,6 +210,7 @@ def test_a_record_that_keeps_killing_workers_becomes_a_problem():
 
 
 @pytest.mark.parametrize("format", ["parquet", "csv"])
+@pytest.mark.system
 def test_a_write_that_the_system_refuses(format, undisturbed):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
     done = run_process(*SCAN, "--format", format, prelude=limit)
@@ -244,6 +251,7 @@ def test_a_full_disk_at_every_step_of_an_update(options):
     assert failing_step > 20
 
 
+@pytest.mark.system
 def test_another_input_does_not_make_a_stopped_scan_look_whole(undisturbed, start):
     process = start(*SCAN)
     process.kill()

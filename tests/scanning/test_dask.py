@@ -39,6 +39,7 @@ def worker(scheduler, **keywords):
     )
 
 
+@pytest.mark.system
 def test_two_workers_and_one_killed_midway(scheduler, small_shards):
     for number in range(200):
         write(f"in/{number:03}.sgf", simple_game(number))
@@ -85,6 +86,7 @@ def test_no_scheduler_and_no_workers(scheduler, monkeypatch):
         scan("a.sgf", out="out", scheduler=f"tcp://127.0.0.1:{free_port()}")
 
 
+@pytest.mark.system
 def test_puzzles_on_a_cluster(scheduler):
     scan_text("".join(map(motifs.game, motifs.DIAGRAMS)) * 3, out="out")
     local = rows(sgfscan.puzzles("out"))

@@ -61,6 +61,7 @@ def without_folder(tables):
 
 
 @pytest.mark.parametrize("format", ["parquet", "csv"])
+@pytest.mark.system
 def test_s3_round_trip(s3, format, small_shards):
     for number in range(25):
         write(f"in/d/{number:02}.sgf", simple_game(number))
@@ -88,6 +89,7 @@ def test_s3_round_trip(s3, format, small_shards):
 
 
 @pytest.mark.parametrize("first_is", ["running", "killed", "asleep"])
+@pytest.mark.system
 def test_of_two_scans_into_one_bucket_only_one_counts(s3, first_is, monkeypatch):
     monkeypatch.setattr(lock, "LEASE_SECONDS", 2)
     out, light = "s3://bucket/out", ("--tables", "games", "-j", 1)
