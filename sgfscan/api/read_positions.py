@@ -149,13 +149,17 @@ def _find(batch: Batch, move: int | None, node: int | None) -> int | None:
             raise InputError(f"--node: the game has nodes 0 to {len(nodes) - 1}, not {node}")
         index = node if nodes["kind"][node] != NO_POSITION else int(nodes["position_before"][node])
         return None if index < 0 else index
-    found = batch.find_node(0, None, move)
-    if found is None and move:
+    if move is not None and not 0 <= move < 2**31:
+        found = -1
+    else:
+        wanted = np.array([-1 if move is None else move])
+        (found,) = batch.find_nodes(np.array([0]), np.array([-1]), wanted).tolist()
+    if found < 0 and move:
         last = nodes["move_number"][nodes["on_main_line"]].max()
         raise InputError(
             f"--move: no position has move number {move}; the main line ends at {last}"
         )
-    return found
+    return None if found < 0 else found
 
 
 def _replay_rows(rows: pa.Table, options: Options) -> Analysis:

@@ -51,6 +51,7 @@ class Probe(Struct):
     request: Int32  # It is passed on to the answer.
     row: Int32  # Of the stone, or `EVERY_STONE`.
     column: Int32  # Of the stone.
+    is_repeat: Flag  # Whether another probe gives its row, so that it gives none.
     answered: Flag  # Whether there was a stone.
 
 
@@ -238,11 +239,13 @@ def _answer(probe: Probe, board: Board, stones: Checks) -> bool:
         first = go.cell_at(board, probe.row, probe.column)
         end = first + 1
     for cell in range(first, end):
-        if go.has_stone(board, cell):
+        if not go.has_stone(board, cell):
+            continue
+        probe.answered = True
+        if not probe.is_repeat:
             leader = board.leader[cell]
             if not append_check(stones, board, cell, board.checked_in[leader]):
                 return False
             board.checked_in[leader] = stones.used[0] - 1
             stones.rows[stones.used[0] - 1].request = probe.request
-            probe.answered = True
     return True

@@ -21,7 +21,7 @@ from sgfscan.games.steps import (
     POINT_MASK,
     ROW_SHIFT,
 )
-from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.compiler import compiled_or_plain, kernel
 from sgfscan.kernels.structs import Flag, Int8, Int32, Struct
 
 KINDS = ("setup", "move", "pass")
@@ -108,20 +108,30 @@ class Batch:
         areas = self.games["height"].astype(np.int64) * self.games["width"]
         return np.append(0, np.cumsum(areas[self.nodes["game"][self.nodes["selected"]]]))
 
-    def find_node(self, game: int, node: int | None, move_number: int | None) -> int | None:
-        """The index of a position: by node, or the main line's last with that move number."""
-        first, end = self.games["first_node"][game], self.games["end_node"][game]
-        nodes = self.nodes[first:end]
-        wanted = nodes["kind"] != NO_POSITION
-        wanted &= nodes["on_main_line"] if node is None else nodes["number"] == node
-        if move_number is not None:
-            wanted &= nodes["move_number"] == move_number
-        found = np.flatnonzero(wanted)
-        return int(first + found[-1]) if len(found) else None
+    def find_nodes(self, games: Array, nodes: Array, move_numbers: Array) -> Array:
+        """The index of a position in each of these games: that of its node, or else the main
+        line's last with its move number, or else the last of all. Throughout, -1 is none.
+        """
+        if not len(games):
+            return np.empty(0, np.intp)
+        is_position = self.nodes["kind"] != NO_POSITION
+        main_line = np.flatnonzero(is_position & self.nodes["on_main_line"])
+        keys = self.nodes["game"].astype(np.int64) << 32 | self.nodes["move_number"]
+        wanted = games.astype(np.int64) << 32 | np.where(move_numbers < 0, 2**31 - 1, move_numbers)
+        by_move = np.append(-1, main_line)[np.searchsorted(keys[main_line], wanted, "right")]
+        first, end = self.games["first_node"][games], self.games["end_node"][games]
+        found = np.where(nodes < 0, by_move, first.astype(np.int64) + nodes)
+        is_in_game = (first <= found) & (found < end)
+        found[~is_in_game] = 0
+        has_move_number = (move_numbers < 0) | (self.nodes["move_number"][found] == move_numbers)
+        return np.where(is_in_game & is_position[found] & has_move_number, found, -1)
 
 
-def make_batch(entries: pa.Table, at: Selection, variations: bool) -> Batch:
-    """Lay kept rows out for the kernels, and select the positions that are to get rows."""
+def make_batch(entries: pa.Table, at: Selection, variations: bool, plain: bool = False) -> Batch:
+    """Lay kept rows out for the kernels, and select the positions that are to get rows.
+
+    With `plain`, nothing is compiled, which is quicker for a few games.
+    """
     types = entries["game_type"]
     kept = entries.filter(types.is_valid()) if types.null_count else entries
     games = np.zeros(kept.num_rows, BatchGame.dtype)
@@ -145,7 +155,10 @@ def make_batch(entries: pa.Table, at: Selection, variations: bool) -> Batch:
     ):
         nodes["states_turn"][first + np.array(list(read_pairs(written)))] = True
     steps, _ = steps_of(kept)
-    _describe_nodes(games, nodes, steps, variations)
+    if plain:
+        _describe_nodes(games.view(np.recarray), nodes.view(np.recarray), steps, variations)
+    else:
+        _describe_nodes_kernel(games, nodes, steps, variations)
     nodes["selected"] = _selected(nodes, at) & (variations | nodes["on_main_line"])
     return Batch(entries, kept, games, nodes, steps)
 
@@ -163,7 +176,7 @@ def _selected(nodes: Array, at: Selection) -> Array:
     return np.asarray(wanted & nodes["ends_move_number"])
 
 
-@compiled
+@compiled_or_plain
 def unpack_step(step: int) -> tuple[int, int, int]:
     """Colour, row and column; the last two are -1 for a step that names no point."""
     color = step >> COLOR_SHIFT & 3
@@ -172,7 +185,6 @@ def unpack_step(step: int) -> tuple[int, int, int]:
     return color, step >> ROW_SHIFT & COORDINATE_MASK, step & COORDINATE_MASK
 
 
-@kernel
 def _describe_nodes(games: Array, nodes: Array, steps: Array, variations: bool) -> None:
     next_step = 0
     for game_index in range(len(games)):
@@ -214,3 +226,6 @@ def _describe_nodes(games: Array, nodes: Array, steps: Array, variations: bool) 
             last = index if node.kind != NO_POSITION else node.position_before
             if is_leaf and last >= 0:
                 nodes[last].ends_line = nodes[last].ends_move_number = True
+
+
+_describe_nodes_kernel = kernel(_describe_nodes)

@@ -19,6 +19,7 @@ import numba
 import numpy as np
 from llvmlite.binding import get_host_cpu_name
 from numba.core import event
+from numba.extending import register_jitable
 
 from sgfscan.games.text import announce_compiling
 
@@ -71,6 +72,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that only other compiled functions call."""
     return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def compiled_or_plain(function: Callable[P, R]) -> Callable[P, R]:
+    """As `compiled`, but Python may call it too, and then runs it as it is written."""
+    return cast(Callable[P, R], register_jitable(**_OPTIONS)(function))
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:

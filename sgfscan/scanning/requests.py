@@ -3,55 +3,129 @@
 import csv
 import hashlib
 import io
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, islice, zip_longest
 from typing import Any
 from unicodedata import normalize
+
+import numpy as np
 
 from sgfscan.errors import InputError
 from sgfscan.formats.encoding import typed_text
 from sgfscan.formats.text import FORMULA_GUARD
-from sgfscan.formats.typed_table import find_header, table_rows
+from sgfscan.formats.typed_table import MOST_TITLE_LINES, Header, find_header, table_rows
 from sgfscan.games.matrices import parse_json, read_whole_number
 from sgfscan.games.problems import excerpt
+from sgfscan.games.record import Array
 from sgfscan.sources import names, remote
 from sgfscan.sources.inputs import local_spelling
-from sgfscan.tables.request import Request
+from sgfscan.tables.request import REQUEST, Request, RequestsBySource
 
 _COLUMNS = {
     "source": "source", "game": "game", "movenumber": "move_number", "node": "node",
     "row": "row", "selectedrow": "row", "column": "column", "selectedcolumn": "column",
 }  # fmt: skip
 _NEEDED = "source, row and column"
+_ALL_COLUMNS = list(dict.fromkeys(_COLUMNS.values()))
+_NO_SOURCE = "--requests"
+_CHUNK_ROWS = 50_000
+
+# A row's values, or else what is wrong with it; and the rows with the names of their columns.
+_Row = Sequence[Any] | str
+_Table = tuple[Sequence[object], Iterable[_Row]]
 
 
 class Requests:
     """Owns all that `--requests` holds, and finds the requests that concern a job."""
 
     def __init__(self, given: Any = None) -> None:
-        rows = [] if given is None else _rows(given)
-        self.all = [_request(number, row) for number, row in enumerate(rows)]
-        self.digest = (
-            None if given is None else hashlib.sha256(ascii(self.all).encode()).hexdigest()
-        )
-        self._within: dict[str, list[Request]] = defaultdict(list)
-        for request in self.all:
-            for source in () if request.fault else names.enclosing_sources(request.source):
-                self._within[source].append(request)
+        self.are_given = given is not None
+        # By number: why a request cannot be answered, whatever the records hold.
+        self._faults: dict[int, str] = {}
+        self._source_codes: dict[str, int] = {}
+        chunks, codes = [np.empty(0, REQUEST)], [np.empty(0, np.int32)]
+        self.count = 0
+        columns, rows = _table(given) if self.are_given else ((), ())
+        rows = iter(rows)
+        while chunk := list(islice(rows, _CHUNK_ROWS)):
+            requests, sources = self._converted(columns, chunk)
+            chunks.append(requests)
+            codes.append(sources)
+            self.count += len(chunk)
+        self._all, self._codes = np.concatenate(chunks), np.concatenate(codes)
 
-    def within(self, sources: Iterable[str]) -> list[Request]:
+    @cached_property
+    def by_source(self) -> RequestsBySource:
+        """But for those with a fault."""
+        good = np.delete(np.arange(self.count), list(self._faults))
+        good = good[np.lexsort((self._all["game"][good], self._codes[good]))]
+        codes, starts = np.unique(self._codes[good], return_index=True)
+        sources, groups = list(self._source_codes), np.split(self._all[good], starts)[1:]
+        return {sources[code]: group for code, group in zip(codes, groups, strict=True)}
+
+    @cached_property
+    def digest(self) -> str | None:
+        if not self.are_given:
+            return None
+        return hashlib.sha256(ascii(list(self.other_than([]))).encode()).hexdigest()
+
+    def within(self, sources: Iterable[str]) -> RequestsBySource:
         """The requests for these sources, or for members of them."""
-        return sorted(
-            {request for source in set(sources) for request in self._within.get(source, ())}
-        )
+        members = (member for source in sources for member in self._members.get(source, ()))
+        return {member: self.by_source[member] for member in members}
+
+    def other_than(self, numbers: Sequence[int] | Array) -> Iterator[Request]:
+        """In order, the requests that have none of these numbers."""
+        sources = list(self._source_codes)
+        left = self._all[~np.isin(self._all["number"], numbers)]
+        for number, game, move_number, node, row, column in left.tolist():
+            source = sources[self._codes[number]]
+            if fault := self._faults.get(number):
+                yield Request(number, source, fault=fault)
+            else:
+                position = (None if value < 0 else value for value in (move_number, node))
+                yield Request(number, source, game, next(position), next(position), row, column)
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        members = defaultdict(list)
+        for member in self.by_source:
+            for source in names.enclosing_sources(member):
+                members[source].append(member)
+        return members
+
+    def _converted(self, columns: Sequence[object], rows: list[_Row]) -> tuple[Array, Array]:
+        """The next rows as requests, and the codes of their sources. It goes column by column,
+        which is several times as quick as row by row.
+        """
+        faults = {place: row for place, row in enumerate(rows) if isinstance(row, str)}
+        cells = zip_longest(columns, *(() if isinstance(row, str) else row for row in rows))
+        values = {name: rest for first, *rest in cells if (name := _column(first))}
+        sources = [_source(str(v)) if _is_given(v) else "" for v in values.pop("source")]
+        for place, needed in enumerate(zip(sources, values["row"], values["column"], strict=True)):
+            if not (needed[0] and _is_given(needed[1]) and _is_given(needed[2])):
+                faults.setdefault(place, f"it needs {_NEEDED}")
+
+        requests = np.full(len(rows), -1, REQUEST)
+        requests["number"] = np.arange(self.count, self.count + len(rows))
+        for name, column in values.items():
+            requests[name] = _numbers(column, name, faults)
+        requests["game"] = np.maximum(requests["game"], 0)
+        self._faults |= {self.count + place: fault for place, fault in faults.items()}
+        codes = self._source_codes
+        return requests, np.array([codes.setdefault(s or _NO_SOURCE, len(codes)) for s in sources])
 
 
-def _rows(given: Any) -> list[Mapping[str, Any] | str]:
-    """Each row's values by column, or else what is wrong with the row."""
+def _table(given: Any) -> _Table:
     if hasattr(given, "to_dict"):
         _check_columns(given.columns, "the DataFrame")
-        return list(given.astype(object).where(given.notna(), None).to_dict("records"))
+        return list(given.columns), given.astype(object).where(
+            given.notna(), None
+        ).to_numpy().tolist()
     path = local_spelling(given)
     try:
         with remote.open_url(path) if names.is_url(path) else open(path, "rb") as file:
@@ -59,16 +133,16 @@ def _rows(given: Any) -> list[Mapping[str, Any] | str]:
     except OSError as error:
         raise InputError(f"--requests: cannot read {path}: {error.strerror or error}") from None
     if content.startswith(b"PAR1"):
-        return _parquet_rows(content, path)
+        return _parquet_table(content, path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"--requests: {path} is a spreadsheet or zip file; save it as CSV")
     text = typed_text(content)
     if text.lstrip().startswith(("{", "[")):
-        return list(_json_rows(text))
-    return list(_csv_rows(text, path))
+        return _ALL_COLUMNS, _json_rows(text)
+    return _csv_table(text, path)
 
 
-def _parquet_rows(content: bytes, path: str) -> list[Any]:
+def _parquet_table(content: bytes, path: str) -> _Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -77,10 +151,12 @@ def _parquet_rows(content: bytes, path: str) -> list[Any]:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"--requests: {path} is not readable Parquet: {error}") from None
     _check_columns(table.column_names, path)
-    return list(table.select([name for name in table.column_names if _column(name)]).to_pylist())
+    table = table.select([name for name in table.column_names if _column(name)])
+    batches = (batch.to_pydict().values() for batch in table.to_batches(_CHUNK_ROWS))
+    return table.column_names, (row for batch in batches for row in zip(*batch, strict=True))
 
 
-def _json_rows(text: str) -> Iterator[Mapping[str, Any] | str]:
+def _json_rows(text: str) -> Iterator[_Row]:
     def parsed(part: str) -> Any:
         try:
             return parse_json(part)
@@ -91,32 +167,41 @@ def _json_rows(text: str) -> Iterator[Mapping[str, Any] | str]:
     if isinstance(whole, InputError):
         whole = [parsed(line) for line in re.split(r"[\r\n]+", text) if line.strip()]
     for row in whole if isinstance(whole, list) else [whole]:
-        fault = str(row) if isinstance(row, InputError) else "it is not a JSON object"
-        yield row if isinstance(row, dict) else fault
+        if isinstance(row, dict):
+            values = {_column(name): value for name, value in row.items()}
+            yield [values.get(name) for name in _ALL_COLUMNS]
+        else:
+            yield str(row) if isinstance(row, InputError) else "it is not a JSON object"
 
 
-def _csv_rows(text: str, path: str) -> Iterator[Mapping[str, Any] | str]:
-    lines = io.StringIO(text, newline="").readlines()
+def _csv_table(text: str, path: str) -> _Table:
+    lines = io.StringIO(text, newline="")
+    first = list(islice(lines, MOST_TITLE_LINES))
 
     def count_known(columns: list[str]) -> int:
         return len({*map(_column, columns)} - {None})
 
     header = find_header(
-        lines, count_known, needed=3, is_data=lambda line: bool(re.search(r"\d", line))
+        first, count_known, needed=3, is_data=lambda line: bool(re.search(r"\d", line))
     )
     _check_columns(header.names if header else [], path)
     assert header is not None
-    columns, body = header.names, iter(lines[header.line_count :])
-    for row in table_rows(body, header.delimiter, lambda cells: len(cells) >= len(columns)):
+    return header.names, _csv_rows(chain(first[header.line_count :], lines), header, path)
+
+
+def _csv_rows(lines: Iterator[str], header: Header, path: str) -> Iterator[_Row]:
+    columns = header.names
+    for row in table_rows(lines, header.delimiter, lambda cells: len(cells) >= len(columns)):
         if isinstance(row, csv.Error) or row.has_open_quote:
             cause = row if isinstance(row, csv.Error) else "a quote is not closed"
             raise InputError(f"--requests: {path} is not readable CSV: {cause}")
         if any(row.cells[len(columns) :]):
             yield f"it has {len(row.cells)} cells, and the header has {len(columns)}"
         elif any(row.cells) and row.cells != columns:
-            yield dict(zip(columns, row.cells, strict=False))
+            yield row.cells
 
 
+@lru_cache(maxsize=256)
 def _column(written: object) -> str | None:
     return _COLUMNS.get(re.sub(r"[\W_]+", "", str(written)).lower())
 
@@ -132,22 +217,33 @@ def _check_columns(written: Iterable[object], where: str) -> None:
         raise InputError(f"--requests: {where} has more than one column {repeated[0]}")
 
 
-def _request(number: int, row: Mapping[str, Any] | str) -> Request:
-    if isinstance(row, str):
-        return Request(number, "--requests", fault=row)
-    values = {_column(name): v.strip() if isinstance(v, str) else v for name, v in row.items()}
-    given = {name: v for name, v in values.items() if name and v not in (None, "") and v == v}
+def _is_given(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(value.strip())
+    return value is not None and not (isinstance(value, float) and math.isnan(value))
+
+
+@lru_cache(maxsize=256)
+def _source(typed: str) -> str:
     # A source copied from a CSV report may carry the apostrophe that guards against formulas.
-    written = FORMULA_GUARD.sub("", str(given.pop("source", "")))
-    written = written.encode("utf-8", "replace").decode()
-    source = names.usual_spelling(written) if written else "--requests"
-    try:
-        if not written or not {"row", "column"} <= given.keys():
-            raise InputError(f"it needs {_NEEDED}")
-        numbers: dict[str, Any] = {name: _number(value, name) for name, value in given.items()}
-    except InputError as error:
-        return Request(number, source, fault=str(error))
-    return Request(number, source, **numbers)
+    written = FORMULA_GUARD.sub("", typed.strip())
+    return names.usual_spelling(written.encode("utf-8", "replace").decode())
+
+
+def _numbers(values: list[Any], name: str, faults: dict[int, str]) -> list[int]:
+    """-1 for a value that is missing or wrong. `faults` gets what is wrong, by place."""
+    numbers = []
+    for place, value in enumerate(values):
+        number = -1
+        if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 10:
+            number = int(value)
+        elif _is_given(value):
+            try:
+                number = _number(value.strip() if isinstance(value, str) else value, name)
+            except InputError as error:
+                faults.setdefault(place, str(error))
+        numbers.append(number)
+    return numbers
 
 
 def _number(value: object, name: str) -> int:

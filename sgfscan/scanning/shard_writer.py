@@ -19,8 +19,9 @@ from sgfscan.reports.parts import StagedParts
 from sgfscan.reports.store import Store
 from sgfscan.scanning.staging import Receipt
 from sgfscan.sources.names import enclosing_sources
-from sgfscan.tables.analysis import Analysis, RequestsByGame, analyse
+from sgfscan.tables.analysis import Analysis, analyse
 from sgfscan.tables.batches import BATCH_STEPS, in_pieces_that_fit
+from sgfscan.tables.request import RequestsBySource, requests_of
 
 # Checking every stone makes about a hundred rows of each step.
 _BATCH_STEPS_FOR_EVERY_STONE = 1_500
@@ -48,7 +49,7 @@ class ShardWriter:
         store: Store,
         options: Options,
         filters: Filters | None,
-        requests: RequestsByGame,
+        requests: RequestsBySource,
         sources: Iterable[str],
     ) -> None:
         self.tallies = {source: Tally() for source in sources}
@@ -129,9 +130,10 @@ class ShardWriter:
             problems["source"].to_pylist(), problems["code"].to_pylist(), strict=True
         ):
             self._tally_of(source).add(f"problem:{code}")
-        if self._requests:
-            for key in zip(kept["source"].to_pylist(), kept["game"].to_pylist(), strict=True):
-                self._tally_of(key[0]).requests += [r.number for r in self._requests.get(key, ())]
+        asked, games = requests_of(kept, self._requests)
+        sources = kept["source"].take(games).to_pylist()
+        for source, number in zip(sources, asked["number"].tolist(), strict=True):
+            self._tally_of(source).requests.append(number)
 
     def _tally_of(self, source: str) -> Tally:
         if len(self.tallies) == 1:

@@ -8,7 +8,7 @@ from sgfscan.questions.filters import Filters
 from sgfscan.reports.file_lists import FileEntry
 from sgfscan.reports.state import Shard
 from sgfscan.sources.files import File
-from sgfscan.tables.request import Request
+from sgfscan.tables.request import RequestsBySource
 
 # A source and a game of it; without a game, the opening of a file.
 RecordKey = tuple[str, int | None]
@@ -91,7 +91,7 @@ class Task:
 
     context: Context
     job: Job
-    requests: list[Request]
+    requests: RequestsBySource
     first_shard: int = 0
     share: int = 0
     # After a worker's death: stop after the first shard, and perhaps name each record in the file

@@ -169,8 +169,8 @@ class _Update:
         self, builder: Builder, plan: Plan, inventory: Inventory
     ) -> tuple[Manifest, list[str]]:
         store, published = self._store, self._published
-        answered = {number for shard in builder.shards for number in shard.answered_requests}
-        unanswered = [r for r in self._order.requests.all if r.number not in answered]
+        answered = [number for shard in builder.shards for number in shard.answered_requests]
+        unanswered = list(self._order.requests.other_than(answered))
         following = NextState(store, self._options, published, inventory)
         state = following.make(builder.shards, unanswered)
 

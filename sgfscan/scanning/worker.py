@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
@@ -30,7 +29,7 @@ from sgfscan.sources import names
 from sgfscan.sources.files import File
 from sgfscan.sources.unpacker import PassedOver
 from sgfscan.tables.batches import in_batches, read_entry, split_rows
-from sgfscan.tables.request import Request
+from sgfscan.tables.request import games_asked_by_node
 
 _BURST_SIZE = 200_000
 # Counts that come from reading, which the kept games cannot give again.
@@ -75,9 +74,7 @@ class _Reader:
     def __init__(self, task: Task) -> None:
         self._task, self._options = task, task.context.options
         self._store = Store(task.context.report_place)
-        self._requests: dict[tuple[str, int], list[Request]] = defaultdict(list)
-        for request in task.requests:
-            self._requests[request.source, request.game].append(request)
+        self._asked_by_node = games_asked_by_node(task.requests)
         # By source, in the shard that is being made.
         self._faults: dict[str, str] = {}
         self._damage: dict[str, str] = {}
@@ -185,7 +182,7 @@ class _Reader:
 
     def _writer(self, sources: list[str], sift: bool = True) -> ShardWriter:
         filters = self._task.context.filters if sift else None
-        return ShardWriter(self._store, self._options, filters, self._requests, sources)
+        return ShardWriter(self._store, self._options, filters, self._task.requests, sources)
 
     def _write(self, entries: Iterable[RecordOrSkip | pa.Table], writer: ShardWriter) -> None:
         # On a trail each record is analysed before the next is read, to tell which one kills.
@@ -223,9 +220,7 @@ class _Reader:
         if key in self._task.deadly:
             return _deadly(key)
         self._leave_trail(key)
-        asked = self._requests.get(key)
-        by_node = bool(asked and any(request.node is not None for request in asked))
-        return read_entry(piece, self._options, all_branches=by_node)
+        return read_entry(piece, self._options, all_branches=key in self._asked_by_node)
 
     def _entry(
         self, file: File, writer: ShardWriter, shards_done: int | None, digest: str

@@ -89,3 +89,11 @@ def test_each_bad_request_is_named_and_costs_nothing(small_shards):
     for number, (message, cause) in enumerate(zip(messages, faults, strict=True), 1):
         assert message.startswith(f"request {number} ")
         assert cause in message
+
+
+@pytest.mark.parametrize("stone", ["all", "0,1", "B2"])
+def test_a_selected_stone_that_is_also_asked_for_gets_one_row(stone):
+    boards = [{"goBoard": [[0, 1], [0, 0]], "selectedRow": 0, "selectedColumn": c} for c in (1, 0)]
+    tables = scan(write("b.json", json.dumps(boards)), stone=stone)
+    assert rows(tables["stones"], "game", "selected_column") == [(0, 1), (1, 1)]
+    assert rows(tables["problems"], "game", "code") == [(1, "bad_request")]
