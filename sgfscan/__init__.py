@@ -8,6 +8,7 @@ from sgfscan.liberties import check_liberties
 from sgfscan.version import __version__
 
 if TYPE_CHECKING:
+    from sgfscan.api.check import check
     from sgfscan.api.page import report
     from sgfscan.api.position import Position
     from sgfscan.api.questions import distribution, iter_query, query, stats
@@ -31,6 +32,7 @@ __all__ = [
     "SgfscanError",
     "SkippedRecordWarning",
     "__version__",
+    "check",
     "check_liberties",
     "distribution",
     "explore",
@@ -50,10 +52,11 @@ __all__ = [
     "write_planes",
 ]
 
-# Imported on first use, so that `--help` and `check` load neither pandas nor Numba.
+# Imported on first use, so that `--help` and a JSON request load neither pandas nor Numba.
 _HOMES = {
     "Position": "api.position",
     "Reading": "go.reading",
+    "check": "api.check",
     "distribution": "api.questions",
     "explore": "explorer.server",
     "export": "exports.collection",

@@ -19,6 +19,7 @@ from sgfscan.errors import InputError, ReportError, SkippedRecordWarning
 from sgfscan.games.dialect import FieldNames, Numbers
 from sgfscan.games.kept import keep
 from sgfscan.games.options import Options, Selection, make_options
+from sgfscan.games.problems import problem_line
 from sgfscan.games.record import Record
 from sgfscan.go.plain import last_liberty
 from sgfscan.kernels.batch import KINDS, NO_POSITION, Batch, make_batch
@@ -66,9 +67,8 @@ def iter_positions(
                 if not problems:
                     yield from next(games)
                     continue
-                where = source if game is None else f"{source}, game {game}"
-                why = f"{problems[0].code}: {problems[0].message}"
-                warnings.warn(f"{where!r}: {why}", SkippedRecordWarning, stacklevel=2)
+                message = problem_line(source, game, problems[0])
+                warnings.warn(message, SkippedRecordWarning, stacklevel=2)
 
 
 def read_position(

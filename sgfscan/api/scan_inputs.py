@@ -27,7 +27,7 @@ def scan_arguments(inputs: Any, dialect: Dialect) -> Iterator[list[PathText | In
         if not isinstance(inputs, Iterable):
             raise InputError(f"expected paths or boards to scan, got {type(inputs).__name__}")
         inputs = [inputs] if isinstance(inputs, dict) else list(inputs)
-        if all(isinstance(given, str | os.PathLike) for given in inputs):
+        if all(isinstance(given, str | os.PathLike | Input) for given in inputs):
             yield inputs
             return
     from sgfscan.formats.in_memory import as_file

@@ -1,4 +1,4 @@
-"""Where the rows of an answer go: the options that `stats` and `query` share."""
+"""Where the rows of an answer go: the options that `check`, `stats` and `query` share."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -42,9 +42,13 @@ def answer_file(
     if path is None:
         return None
     output = rows_file(path, Outputs(reports, overwrite=overwrite))
-    if format and output.suffix != f".{format}":
-        raise click.UsageError("--format is for printing; with -o, the file's name decides")
+    require_same_format(format, output)
     return output
+
+
+def require_same_format(format: str | None, output: "Output | None") -> None:
+    if format and output and output.suffix != f".{format}":
+        raise click.UsageError("--format is for printing; with -o, the file's name decides")
 
 
 def print_notes(notes: Iterable[str]) -> None:

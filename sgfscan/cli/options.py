@@ -6,22 +6,23 @@ from typing import Any, TypeVar
 import click
 
 _COMMANDS = {
-    "Read records": ("scan", "check"),
+    "Read records": ("check", "scan"),
     "Ask a report": ("stats", "report", "query", "find", "puzzles", "explore"),
     "Take games out": ("show", "export", "planes"),
 }
 
 # A flag means the same in every command, unless a command's name stands before it.
 _FLAGS = {
-    "What to read": "--files-from --report --encoding --rules --cells --channels --field",
+    "What to read": "--files-from --report --encoding --rules --cells --channels --field --lines",
     "What to find": "--event --atari --irregular --pattern --position find--moves --sql "
     "--fixed-color --side --per-game --kind --motif --level --missed puzzles--seed",
     "Which position": "--game --move --node --moves",
     "What to work out": "--tables --at --variations --annotations --stone --read --requests "
     "--solve --budget --by --against --distribution --phase-moves --min-games "
     "--planes --split --seed --symmetries",
+    "Five-in-a-row": "scan--rules scan--solve scan--budget",
     "Output": "--out --format --excel --columns --limit --shuffle --title --charts --comments "
-    "--plain --crop --svg --png --html --proof --overwrite --prune",
+    "--no-board --plain --crop --svg --png --html --proof --overwrite --prune",
     "Which games": "--game-type --size --years --handicap --player --rank --where "
     "--skip-suspect --skip-irregular --skip-duplicates --skip-near-duplicates "
     "--since --include-suspect --include-irregular --allow-unfinished",
@@ -72,6 +73,31 @@ def dialect_options(command: Callback) -> Callback:
         repeatable("--field", "OURS=YOURS", "Your name for a field, like goBoard=board."),
         click.option("--channels", metavar="B,W", help="Black's and White's plane, like 0,1."),
         click.option("--cells", metavar="E,B,W", help="Empty, black and white, like 0,1,-1."),
+    ):
+        command = option(command)
+    return command
+
+
+def reading_options(command: Callback) -> Callback:
+    """The options that `scan` and `check` share."""
+    for option in (
+        click.option(
+            "--files-from",
+            metavar="FILE",
+            help="Read more inputs from FILE, one a line; - for standard input.",
+        ),
+        click.option(
+            "--encoding", metavar="NAME", help="The text encoding of records without a BOM."
+        ),
+        click.option(
+            "--requests",
+            metavar="FILE",
+            help="Stones to check, in CSV, JSON Lines or Parquet: "
+            "source, game, move_number or node, row, column.",
+        ),
+        click.option(
+            "--variations", is_flag=True, help="Follow every branch, not only the main line."
+        ),
     ):
         command = option(command)
     return command

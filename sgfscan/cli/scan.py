@@ -1,56 +1,23 @@
-"""The `scan` command, with its progress bar."""
+"""The `scan` command."""
 
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sgfscan.cli.filter_options import scan_filter_options
-from sgfscan.cli.options import Command, dialect_options
+from sgfscan.cli.options import Command, dialect_options, reading_options
+from sgfscan.cli.progress import progress_bar
 from sgfscan.cli.scan_summary import error_count, summary_lines
 from sgfscan.errors import ScanError
 from sgfscan.games.limits import SCAN_ENVIRONMENT
-from sgfscan.games.text import counted
+from sgfscan.games.text import counted, visible
 
 if TYPE_CHECKING:
     from sgfscan.scanning.settings import Progress
     from sgfscan.scanning.summary import Summary
-
-
-@contextmanager
-def progress_bar(hidden: bool) -> Iterator[Callable[[Progress], None] | None]:
-    if hidden or not sys.stderr.isatty():
-        yield None
-        return
-    import rich.console
-    import rich.progress
-
-    bar = rich.progress.Progress(
-        rich.progress.TextColumn("{task.description}"),
-        rich.progress.BarColumn(),
-        rich.progress.TaskProgressColumn(),
-        rich.progress.TimeElapsedColumn(),
-        console=rich.console.Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        refresh_per_second=4,
-    )
-    task = bar.add_task("Listing files", total=None)
-
-    def show(progress: Progress) -> None:
-        # Inside one large archive the share done is unknown, and the bar pulses.
-        total = progress.bytes_total if progress.bytes_done else None
-        description = f"Scanning: {counted(progress.games, 'game')}"
-        bar.update(task, description=description, total=total, completed=progress.bytes_done)
-
-    with bar:
-        yield show
 
 
 @click.command(cls=Command)
@@ -72,7 +39,6 @@ def progress_bar(hidden: bool) -> Iterator[Callable[[Progress], None] | None]:
     default="all",
     help="Which positions to report; MOVES is like 50,100-120. Default: all.",
 )
-@click.option("--variations", is_flag=True, help="Follow every branch, not only the main line.")
 @click.option(
     "--annotations",
     metavar="NAME,...|all",
@@ -85,13 +51,7 @@ def progress_bar(hidden: bool) -> Iterator[Callable[[Progress], None] | None]:
     multiple=True,
     help="Check this stone (3,15 or Q16) in each position; adds the stones table. Repeatable.",
 )
-@click.option(
-    "--requests",
-    metavar="FILE",
-    help="Stones to check, in CSV, JSON Lines or Parquet: "
-    "source, game, move_number or node, row, column.",
-)
-@click.option("--encoding", metavar="NAME", help="The text encoding of records without a BOM.")
+@reading_options
 @click.option(
     "--rules", metavar="NAME", help="Read every record as this five-in-a-row game, like renju."
 )
@@ -112,11 +72,6 @@ def progress_bar(hidden: bool) -> Iterator[Callable[[Progress], None] | None]:
 @click.option("--prune", is_flag=True, help="Drop the rows of files that are gone or emptied.")
 @click.option("--strict", is_flag=True, help="Exit 1 if the report has an error row.")
 @click.option("--strict-new", is_flag=True, help="Exit 1 if this scan met an error.")
-@click.option(
-    "--files-from",
-    metavar="FILE",
-    help="Read more inputs from FILE, one a line; - for standard input.",
-)
 @click.option("--summary", metavar="FILE", help="Write this scan's counts to FILE as JSON.")
 @click.option("--excel", is_flag=True, help="Start CSV files with a byte order mark, for Excel.")
 @scan_filter_options
@@ -142,12 +97,11 @@ def scan(
     \b
     Examples:
       sgfscan scan games/ more.7z -o out
-      sgfscan scan game.sgf -o out --at final --stone all --format csv
+      sgfscan scan games/ -o out --tables games,ataris --format csv
     """
     for name, value in SCAN_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     from sgfscan.api.scan import run_scan, why_no_games
-    from sgfscan.games.text import counted, visible
     from sgfscan.reports.store import Store
     from sgfscan.scanning.settings import Settings
     from sgfscan.scanning.update import HOW_TO_GO_ON
@@ -166,7 +120,12 @@ def scan(
             return f"--strict-new: this scan met {counted(summary.new_errors, 'error')}"
         return None
 
-    with progress_bar(hidden=quiet) as on_progress:
+    def on_progress(progress: Progress) -> None:
+        if show:
+            description = f"Scanning: {counted(progress.games, 'game')}"
+            show(description, progress.bytes_done, progress.bytes_total)
+
+    with progress_bar(hidden=quiet) as show:
         settings = Settings(
             Where(jobs, scheduler=scheduler),
             overwrite=overwrite,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from sgfscan.games.problems import ERRORS, REPAIRED, SUSPECT
@@ -49,19 +49,14 @@ def summary_lines(summary: Summary, out: str) -> Iterator[str]:
     if counts["empty_points"]:
         yield f"--stone found no stone {counted(counts['empty_points'], 'time')}; no rows there."
 
-    for title, codes in _PROBLEM_LINES:
-        found = [
-            f"{manifest.problems[code]:,} {code}" for code in codes if code in manifest.problems
-        ]
-        if found:
-            yield f"{title}: {', '.join(found)}."
+    yield from problem_counts(manifest.problems)
     if "several_games" in manifest.problems and not manifest.options["variations"]:
         yield "Some records hold further games or problems as variations; --variations reads them."
     if manifest.left_out:
         left_out = (f"{n:,} by {flag_of(name)}" for name, n in manifest.left_out.items())
         yield f"Games left out: {', '.join(left_out)}."
     yield from summary.notes
-    yield from _passed_over(manifest.passed_over)
+    yield from passed_over_lines(manifest.passed_over)
     if gone := counts["files_gone"]:
         yield f"Gone, with their rows kept until --prune: {counted(gone, 'file')}."
     if not_kept := counts["games_not_kept"]:
@@ -71,6 +66,12 @@ def summary_lines(summary: Summary, out: str) -> Iterator[str]:
         )
     kind = "CSV" if manifest.options["format"] == "csv" else "Parquet"
     yield f"{kind} tables in {out}: {', '.join(manifest.tables)}."
+
+
+def problem_counts(by_code: Mapping[str, int]) -> Iterator[str]:
+    for title, codes in _PROBLEM_LINES:
+        if found := [f"{by_code[code]:,} {code}" for code in codes if code in by_code]:
+            yield f"{title}: {', '.join(found)}."
 
 
 def _changes(summary: Summary) -> Iterator[str]:
@@ -89,7 +90,7 @@ def _changes(summary: Summary) -> Iterator[str]:
         yield f"Made the tables of {counted(summary.games_rebuilt, 'game')} from the kept games."
 
 
-def _passed_over(labels: dict[str, int]) -> Iterator[str]:
+def passed_over_lines(labels: dict[str, int]) -> Iterator[str]:
     if not labels:
         return
     common = sorted(labels, key=lambda label: -labels[label])

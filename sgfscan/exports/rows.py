@@ -4,6 +4,7 @@ at a time, so an answer may be larger than memory.
 
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -22,20 +23,20 @@ from sgfscan.reports.frames import to_frame
 from sgfscan.sources.inputs import PathText
 
 FILE_TYPES = (".csv", ".parquet", ".json")
+_BETWEEN_OBJECTS = b",\n  "
 
 
-def rows_file(path: PathText, outputs: Outputs) -> Output:
+def rows_file(path: PathText, outputs: Outputs, may_be_boards: bool = True) -> Output:
     """To be called before the work, so that a wrong name costs no time."""
     if Path(path).suffix.lower() not in FILE_TYPES:
         raise InputError(f"-o: {os.fspath(path)!r} does not end in .csv, .parquet or .json")
-    return outputs.file(path, may_be_boards=True)
+    return outputs.file(path, may_be_boards=may_be_boards)
 
 
 def write_rows(rows: Rows, output: Output) -> int:
     """Write the type of file that the name ends in, and return the number of rows."""
-    writers = {".csv": _write_csv, ".parquet": _write_parquet, ".json": _write_json}
     with output.open() as file:
-        return writers[output.suffix](as_reader(rows), file)
+        return _write(as_reader(rows), output.suffix[1:], file)
 
 
 def print_rows(rows: Rows, format: str = "table") -> None:
@@ -44,47 +45,63 @@ def print_rows(rows: Rows, format: str = "table") -> None:
         print_table(as_reader(rows))
     else:
         sys.stdout.flush()
-        (_write_csv if format == "csv" else _write_json)(as_reader(rows), sys.stdout.buffer)
+        _write(as_reader(rows), format, sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 
-def _write_parquet(reader: pa.RecordBatchReader, file: IO[bytes]) -> int:
+def _write(reader: pa.RecordBatchReader, format: str, file: IO[bytes]) -> int:
     count = 0
-    # fastparquet cannot read long nullable columns in the newer kind of page.
-    with pq.ParquetWriter(
-        file, reader.schema, compression="zstd", data_page_version="1.0"
-    ) as writer:
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        nonlocal count
         for batch in reader:
-            writer.write_batch(batch)
             count += len(batch)
+            yield batch
+
+    if format == "csv":
+        write_csv(reader.schema.names, map(csv_lines, batches()), file)
+    elif format == "json":
+        write_json(map(json_objects, batches()), file)
+    else:
+        # fastparquet cannot read long nullable columns in the newer kind of page.
+        options = {"compression": "zstd", "data_page_version": "1.0"}
+        with pq.ParquetWriter(file, reader.schema, **options) as writer:
+            for batch in batches():
+                writer.write_batch(batch)
     return count
 
 
-def _write_json(reader: pa.RecordBatchReader, file: IO[bytes]) -> int:
-    """A list of objects, one on each line."""
-    count = 0
-    for count, row in enumerate(each_row(reader), 1):
-        file.write((b"[\n  " if count == 1 else b",\n  ") + as_json(row).encode())
-    file.write(b"\n]\n" if count else b"[]\n")
-    return count
+def json_objects(rows: pa.RecordBatch | pa.Table) -> bytes:
+    return _BETWEEN_OBJECTS.join(as_json(row).encode() for row in each_row([rows]))
 
 
-def _write_csv(reader: pa.RecordBatchReader, file: IO[bytes]) -> int:
-    names = _harmless(pa.array(reader.schema.names, pa.string())).to_pylist()
-    file.write(pd.DataFrame(columns=names).to_csv(index=False, lineterminator="\n").encode())
-    count = 0
-    for batch in reader:
-        table = pa.table([_for_csv(column) for column in batch.columns], batch.schema.names)
-        text = to_frame(table).to_csv(index=False, header=False, lineterminator="\n")
-        file.write(text.encode())
-        count += len(batch)
-    return count
+def write_json(parts: Iterable[bytes], file: IO[bytes]) -> None:
+    """A list of objects, one on each line, from parts that `json_objects` made."""
+    is_empty = True
+    for part in filter(None, parts):
+        file.write(b"[\n  " if is_empty else _BETWEEN_OBJECTS)
+        file.write(part)
+        is_empty = False
+    file.write(b"[]\n" if is_empty else b"\n]\n")
+
+
+def csv_lines(batch: pa.RecordBatch) -> bytes:
+    table = pa.table([_for_csv(column) for column in batch.columns], batch.schema.names)
+    text: str = to_frame(table).to_csv(index=False, header=False, lineterminator="\n")
+    return text.encode()
+
+
+def write_csv(names: list[str], parts: Iterable[bytes], file: IO[bytes]) -> None:
+    """A header, and then parts that `csv_lines` made."""
+    header = pd.DataFrame(columns=_harmless(pa.array(names, pa.string())).to_pylist())
+    file.write(header.to_csv(index=False, lineterminator="\n").encode())
+    file.writelines(parts)
 
 
 def _for_csv(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _for_csv(column.dictionary_decode())
+        return _for_csv(column.dictionary).take(column.indices)
     if pa.types.is_nested(kind):
         texts = [None if cell is None else as_json(cell, True) for cell in column.to_pylist()]
         return _harmless(pa.array(texts, pa.string()))
@@ -96,6 +113,9 @@ def _for_csv(column: pa.Array) -> pa.Array:
 
 def _harmless(texts: pa.Array) -> pa.Array:
     """Text that neither a spreadsheet nor a terminal obeys, even at the end of a pipe."""
-    guarded = pc.replace_substring_regex(texts, LOOKS_LIKE_FORMULA, r"'\0").dictionary_encode()
-    spelled = [visible(text, keep="\n\t") for text in guarded.dictionary.to_pylist()]
-    return pa.array(spelled, pa.string()).take(guarded.indices)
+    guarded = pc.replace_substring_regex(texts, LOOKS_LIKE_FORMULA, r"'\0")
+    if pc.all(pc.ascii_is_printable(guarded)).as_py():
+        return guarded
+    distinct = guarded.dictionary_encode()
+    spelled = [visible(text, keep="\n\t") for text in distinct.dictionary.to_pylist()]
+    return pa.array(spelled, pa.string()).take(distinct.indices)

@@ -30,6 +30,8 @@ BOARD_WORK, _WORK_IN_A_BLOCK = 500, 150
 _LEAST_BLOCK = 32
 # A board with more cells is refused without a look at them.
 HUGE_BOARD_CELLS = 100_000
+# The formats in which a board may have fields.
+BOARD_FORMATS = ("csv", "json", "npz", "parquet")
 # Field names, as `field_key` spells them.
 BOARD, SELECTION = "goboard", ("selectedrow", "selectedcolumn")
 _FLAT_BOARD_SIDES = {side * side: side for side in (9, 13, 15, 19)}
@@ -86,6 +88,26 @@ def single_boards(piece: Piece, places: Iterable[int] | None = None) -> Iterator
             if (index := stacked.searchsorted(place)) < len(stacked) and stacked[index] == place:
                 board = board._replace(cells=matrices[index], is_checked=True)
         yield piece._replace(game=piece.game + place, content=board, size=BOARD_WORK)
+
+
+def smaller_blocks(piece: Piece, count: int) -> Iterator[Piece]:
+    """A block as so many that are about equally long."""
+    block: Block = piece.content
+    if count <= 1:
+        yield piece
+        return
+    length = -(-block.length // count)
+    for start in range(0, block.length, length):
+        end, stacks = min(start + length, block.length), []
+        for places, matrices in block.stacks:
+            inside = slice(*places.searchsorted([start, end]))
+            stacks.append((places[inside] - start, matrices[inside]))
+        others = {n - start: block.others[n] for n in range(start, end) if n in block.others}
+        fields = {name: values[start:end] for name, values in block.fields.items()}
+        part = Block(end - start, stacks, others, fields, block.problems)
+        yield piece._replace(
+            game=piece.game + start, content=part, size=part.length * _WORK_IN_A_BLOCK
+        )
 
 
 def board_field(names: Iterable[Any], dialect: Dialect) -> Any:
@@ -289,8 +311,11 @@ def as_json(value: object) -> str:
     return text
 
 
-def field_hints(properties: str, dialect: Dialect) -> Iterator[str]:
-    """What `--field` would make of a board's fields that went unused, or what it did not find."""
+def field_hints(properties: str, dialect: Dialect, how: str) -> Iterator[str]:
+    """What `--field` would make of a board's fields that went unused, or what it did not find.
+
+    `how` is the words that tell the user to give a flag.
+    """
     names = list(json.loads(properties))
     keys = dialect.keys(names)
     for ours, theirs in dialect.fields:
@@ -306,8 +331,8 @@ def field_hints(properties: str, dialect: Dialect) -> Iterator[str]:
     )
     if row and column and set(keys.values()).isdisjoint(SELECTION):
         yield (
-            f"The fields {row} and {column} selected no stone. To check it, scan with "
-            f"--overwrite --field selectedRow={row} --field selectedColumn={column}"
+            f"The fields {row} and {column} selected no stone. To check it, {how} "
+            f"--field selectedRow={row} --field selectedColumn={column}"
         )
     if board_id and set(keys.values()).isdisjoint(("id", "boardid")):
-        yield f"To have {board_id} as board_id, scan with --overwrite --field id={board_id}"
+        yield f"To have {board_id} as board_id, {how} --field id={board_id}"

@@ -8,6 +8,7 @@ from sgfscan.formats.boards import (
     NO_BOARD_FIELD,
     StoredBoard,
     board_field,
+    is_from_a_report,
     looks_like_board,
     read_board,
     rows_in_brackets,
@@ -29,7 +30,10 @@ _BARE_MATRIX = re.compile(rb"(?:\[\s*){2,3}[-0-9.]+\s*[,\]][-0-9.,\s\[\]]*")
 
 def _recognises(head: bytes) -> bool:
     if not _BARE_MATRIX.fullmatch(head):
-        return head.startswith((b"{", b"[")) and _BOARD_FIELD.search(head) is not None
+        if not head.startswith((b"{", b"[")) or not _BOARD_FIELD.search(head):
+            return False
+        # Our own rows are read only if the user names their file.
+        return not is_from_a_report(re.findall(r'"(\w+)":', head.decode("latin-1")))
     rows = rows_in_brackets(re.split(r"(?<=\])\s*\]", head.decode(), maxsplit=1)[0])
     return looks_like_board(rows[:1] if rows and side_of_flat_board(len(rows[0])) else rows)
 

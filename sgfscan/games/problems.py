@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sgfscan.games.text import visible
+
 ERRORS = (
     "unreadable",
     "no_game",
@@ -75,6 +77,12 @@ def status(problems: Iterable[Problem]) -> str:
     if not codes.isdisjoint(SUSPECT):
         return "suspect"
     return "ok" if codes.isdisjoint(REPAIRED) else "repaired"
+
+
+def problem_line(source: str, game: int | None, problem: Problem) -> str:
+    """A problem as a message that stands alone."""
+    where = source if game is None else f"{source}, game {game}"
+    return visible(f"{where}: {problem.code}: {problem.message}")
 
 
 def excerpt(text: str | bytes, length: int = 40) -> str:

@@ -1,7 +1,7 @@
 """An answer's rows, whichever form they come in."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -16,8 +16,8 @@ def as_reader(rows: Rows) -> pa.RecordBatchReader:
     return rows.to_reader(10_000) if isinstance(rows, pa.Table) else rows
 
 
-def each_row(reader: pa.RecordBatchReader) -> Iterator[dict[str, Any]]:
-    for batch in reader:
+def each_row(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
+    for batch in batches:
         for start in range(0, len(batch), 1000):
             yield from batch.slice(start, 1000).to_pylist()
 

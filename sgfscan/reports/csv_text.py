@@ -99,15 +99,15 @@ def _as_csv(column: pa.Array) -> pa.Array:
         return _as_csv(column.dictionary).take(column.indices)
     if column.type == TEXT:
         return pc.replace_substring_regex(column, LOOKS_LIKE_FORMULA, r"'\0")
-    return _as_json(column) if pa.types.is_list(column.type) else column
+    return list_as_json(column) if pa.types.is_list(column.type) else column
 
 
-def _as_json(lists: pa.Array) -> pa.Array:
+def list_as_json(lists: pa.Array) -> pa.Array:
     if lists.type == CELLS:
         numbers = lists.values.flatten().to_numpy().astype(np.int32)
         items = _cell_texts().take(numbers[0::2] * MAX_BOARD_SIDE + numbers[1::2])
     elif pa.types.is_list(lists.type.value_type):
-        items = _as_json(lists.values)
+        items = list_as_json(lists.values)
     else:
         items = lists.values.cast(TEXT)
     joined = pc.binary_join(pa.ListArray.from_arrays(lists.offsets, items), ",")

@@ -87,23 +87,13 @@ class StagedParts:
         return pa.concat_tables(self._waiting.pop(name)).unify_dictionaries()
 
     def _write_whole(self, name: str) -> None:
-        import pandas as pd
-
-        table = self._take(name)
-        table.to_pandas(types_mapper=pd.ArrowDtype).to_parquet(
-            self._create(name),
-            engine="pyarrow",
-            index=False,
-            schema=table.schema,
-            row_group_size=_ROW_GROUP_ROWS,
-            **_parquet_options(table.schema),
-        )
+        write_with_pandas(self._take(name), self._create(name))
 
     def _write_piece(self, name: str) -> None:
         table, is_parquet = self._take(name), layout.is_parquet(name, self._format)
         if name not in self._writers:
             self._writers[name] = self._files.enter_context(
-                pq.ParquetWriter(self._create(name), table.schema, **_parquet_options(table.schema))
+                pq.ParquetWriter(self._create(name), table.schema, **parquet_options(table.schema))
                 if is_parquet
                 else pa.CompressedOutputStream(self._create(name), "zstd")
             )
@@ -124,7 +114,21 @@ class StagedParts:
         return self._sinks[name]
 
 
-def _parquet_options(schema: pa.Schema) -> dict[str, object]:
+def write_with_pandas(table: pa.Table, file: Any) -> None:
+    """A whole Parquet file."""
+    import pandas as pd
+
+    table.to_pandas(types_mapper=pd.ArrowDtype).to_parquet(
+        file,
+        engine="pyarrow",
+        index=False,
+        schema=table.schema,
+        row_group_size=_ROW_GROUP_ROWS,
+        **parquet_options(table.schema),
+    )
+
+
+def parquet_options(schema: pa.Schema) -> dict[str, object]:
     return {
         "compression": "zstd",
         # Dictionary and plain encoding are the two that every reader has.

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgfscan.formats.boards import field_hints
+from sgfscan.formats.boards import BOARD_FORMATS, field_hints
 from sgfscan.games.options import Options
 from sgfscan.kernels.batch import make_batch
 from sgfscan.questions.filters import Filters, nearest_names
@@ -25,7 +25,6 @@ from sgfscan.tables.request import RequestsBySource, requests_of
 
 # Checking every stone makes about a hundred rows of each step.
 _BATCH_STEPS_FOR_EVERY_STONE = 1_500
-_BOARD_FORMATS = ("csv", "json", "npz", "parquet")
 
 
 @dataclass(slots=True)
@@ -122,8 +121,9 @@ class ShardWriter:
         for tally, start, format in zip(
             tallies, starts, kept["format"].take(starts).to_pylist(), strict=True
         ):
-            if format in _BOARD_FORMATS:
-                for hint in field_hints(kept["properties"][start].as_py(), self._options.dialect):
+            if format in BOARD_FORMATS:
+                fields = kept["properties"][start].as_py()
+                for hint in field_hints(fields, self._options.dialect, "scan with --overwrite"):
                     tally.add(f"hint:{hint}")
         problems = analysis.tables["problems"]
         for source, code in zip(
