@@ -17,12 +17,12 @@ from sgfscan.formats.format import Piece
 from sgfscan.formats.reader import list_files
 from sgfscan.games.options import Options
 from sgfscan.scanning.requests import Requests
-from sgfscan.scanning.run import collector_paused
 from sgfscan.sources.inputs import Input
 from sgfscan.tables.batches import in_batches, in_pieces_that_fit, read_entry
 from sgfscan.tables.checks import in_slices
 from sgfscan.tables.problems import ProblemRow
 from sgfscan.tables.request import games_asked_by_node
+from sgfscan.workers.collector import collector_paused
 from sgfscan.workers.where import Where, map_in_order
 
 # Fewer jobs are done before workers would have started.

@@ -59,15 +59,18 @@ def table_rows(
             taken.append(line)
             yield line
 
+    reader = _reader(feed(), delimiter)
     while True:
         taken.clear()
         cells, fault = None, None
         try:
-            cells = next(_reader(feed(), delimiter), None)
+            cells = next(reader, None)
         except csv.Error as error:
             fault = error
-        if any(is_a_row(_cells(line, delimiter)) for line in taken[1:]):
+        if len(taken) > 1 and any(is_a_row(_cells(line, delimiter)) for line in taken[1:]):
             again.extendleft(reversed(taken[1:]))
+            # The last reader may have come to the end of the lines.
+            reader = _reader(feed(), delimiter)
             yield Row(_stripped(next(_reader(taken[:1], delimiter))), has_open_quote=True)
         elif fault:
             yield fault

@@ -24,6 +24,7 @@ from sgfscan.games.record import Array
 from sgfscan.sources import names, remote
 from sgfscan.sources.inputs import local_spelling
 from sgfscan.tables.request import REQUEST, Request, RequestsBySource
+from sgfscan.workers.collector import collector_paused
 
 _COLUMNS = {
     "source": "source", "game": "game", "movenumber": "move_number", "node": "node",
@@ -51,11 +52,12 @@ class Requests:
         self.count = 0
         columns, rows = _table(given) if self.are_given else ((), ())
         rows = iter(rows)
-        while chunk := list(islice(rows, _CHUNK_ROWS)):
-            requests, sources = self._converted(columns, chunk)
-            chunks.append(requests)
-            codes.append(sources)
-            self.count += len(chunk)
+        with collector_paused():
+            while chunk := list(islice(rows, _CHUNK_ROWS)):
+                requests, sources = self._converted(columns, chunk)
+                chunks.append(requests)
+                codes.append(sources)
+                self.count += len(chunk)
         self._all, self._codes = np.concatenate(chunks), np.concatenate(codes)
 
     @cached_property
@@ -105,15 +107,20 @@ class Requests:
         faults = {place: row for place, row in enumerate(rows) if isinstance(row, str)}
         cells = zip_longest(columns, *(() if isinstance(row, str) else row for row in rows))
         values = {name: rest for first, *rest in cells if (name := _column(first))}
-        sources = [_source(str(v)) if _is_given(v) else "" for v in values.pop("source")]
-        for place, needed in enumerate(zip(sources, values["row"], values["column"], strict=True)):
-            if not (needed[0] and _is_given(needed[1]) and _is_given(needed[2])):
-                faults.setdefault(place, f"it needs {_NEEDED}")
-
+        sources = list(map(_source, values.pop("source")))
         requests = np.full(len(rows), -1, REQUEST)
         requests["number"] = np.arange(self.count, self.count + len(rows))
+        bad_numbers: dict[int, str] = {}
         for name, column in values.items():
-            requests[name] = _numbers(column, name, faults)
+            requests[name] = _numbers(column, name, bad_numbers)
+        is_doubtful = (
+            (requests["row"] < 0) | (requests["column"] < 0) | (np.array(sources, object) == "")
+        )
+        for place in np.flatnonzero(is_doubtful).tolist():
+            needed = sources[place], values["row"][place], values["column"][place]
+            if not all(map(_is_given, needed)):
+                faults.setdefault(place, f"it needs {_NEEDED}")
+        faults = bad_numbers | faults
         requests["game"] = np.maximum(requests["game"], 0)
         self._faults |= {self.count + place: fault for place, fault in faults.items()}
         codes = self._source_codes
@@ -223,8 +230,12 @@ def _is_given(value: object) -> bool:
     return value is not None and not (isinstance(value, float) and math.isnan(value))
 
 
+def _source(value: object) -> str:
+    return _spelled(str(value)) if _is_given(value) else ""
+
+
 @lru_cache(maxsize=256)
-def _source(typed: str) -> str:
+def _spelled(typed: str) -> str:
     # A source copied from a CSV report may carry the apostrophe that guards against formulas.
     written = FORMULA_GUARD.sub("", typed.strip())
     return names.usual_spelling(written.encode("utf-8", "replace").decode())

@@ -6,7 +6,7 @@ import json
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -15,6 +15,7 @@ from sgfscan.errors import ResumableError
 from sgfscan.reports.store import Store, staging_name
 from sgfscan.scanning.staging import Receipt, read_receipt, receipt_path
 from sgfscan.scanning.tasks import Job, RecordKey, Task
+from sgfscan.workers.collector import collector_paused
 from sgfscan.workers.pool import Workers
 
 
@@ -48,18 +49,6 @@ def preload_modules() -> None:
         import_module("sgfscan.scanning.worker")
         import_module("pandas")
         gc.freeze()
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Listing and parsing make millions of containers and no cycles, so collecting is waste."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 _MOST_UNEXPLAINED_DEATHS = 4

@@ -23,13 +23,13 @@ from sgfscan.scanning.next_state import NextState
 from sgfscan.scanning.options_check import continued_options
 from sgfscan.scanning.plan import Plan
 from sgfscan.scanning.publish import publish, published_parts, set_aside
-from sgfscan.scanning.run import collector_paused
 from sgfscan.scanning.settings import Order, Progress, Settings
 from sgfscan.scanning.summary import Summary
 from sgfscan.scanning.tasks import Context
 from sgfscan.sources.faults import TemporaryFolderError, temporary_folder_error
 from sgfscan.sources.inputs import Input, PathText, local_spelling, resolve_input
 from sgfscan.sources.listing import is_within
+from sgfscan.workers.collector import collector_paused
 
 HOW_TO_GO_ON = "Finished shards are kept; run the same command to go on."
 _MOST_HINTS = 5

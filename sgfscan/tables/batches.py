@@ -56,7 +56,7 @@ def in_batches(
             # A stone that is set up gives far fewer rows than a move does.
             yield from (batch for rows in run for batch in split_rows(rows, 4 * most_steps))
         else:
-            yield from map(keep, _runs(run, _type_and_steps, most_steps))
+            yield from map(keep, _runs(run, most_steps))
 
 
 def from_inputs(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
@@ -74,36 +74,33 @@ def from_inputs(inputs: list[Input], options: Options) -> Iterator[pa.Table]:
 
 def split_rows(rows: pa.Table, most_steps: int = BATCH_STEPS) -> Iterator[pa.Table]:
     """Cut kept rows where `in_batches` would."""
-    sizes = pc.binary_length(rows["steps"]).fill_null(0).to_pylist()
-    lengths = (size // 2 for size in sizes)
+    ends = (pc.binary_length(rows["steps"]).fill_null(0).to_numpy() // 2).cumsum()
+    # A skipped record has no type, and goes with the games before it.
+    types = pc.fill_null_backward(pc.fill_null_forward(rows["game_type"].combine_chunks()))
     start = 0
-    for run in _runs(
-        zip(rows["game_type"].to_pylist(), lengths, strict=True), lambda pair: pair, most_steps
-    ):
-        yield rows.slice(start, len(run))
-        start += len(run)
+    for type_end in pc.run_end_encode(types).run_ends.to_pylist():
+        while start < type_end:
+            steps_before = ends[start - 1] if start else 0
+            full_at = int(ends.searchsorted(steps_before + most_steps)) + 1
+            end = min(type_end, full_at, start + _BATCH_ENTRIES)
+            yield rows.slice(start, end - start)
+            start = end
 
 
-def _runs(
-    items: Iterable[T], describe: Callable[[T], tuple[str | None, int]], most_steps: int
-) -> Iterator[list[T]]:
-    """`describe` gives an item's game type, or None if it was skipped, and its steps."""
-    run: list[T] = []
+def _runs(entries: Iterable[RecordOrSkip], most_steps: int) -> Iterator[list[RecordOrSkip]]:
+    run: list[RecordOrSkip] = []
     steps, run_type = 0, None
-    for item in items:
-        game_type, length = describe(item)
+    for entry in entries:
+        game_type = entry.game_type if isinstance(entry, Record) else None
         is_full = steps >= most_steps or len(run) >= _BATCH_ENTRIES
         if is_full or (game_type and run_type not in (None, game_type)):
             yield run
             run, steps, run_type = [], 0, None
-        run.append(item)
-        steps, run_type = steps + length, game_type or run_type
+        run.append(entry)
+        steps += len(entry.tree.steps) if isinstance(entry, Record) else 0
+        run_type = game_type or run_type
     if run:
         yield run
-
-
-def _type_and_steps(entry: RecordOrSkip) -> tuple[str | None, int]:
-    return (entry.game_type, len(entry.tree.steps)) if isinstance(entry, Record) else (None, 0)
 
 
 def in_pieces_that_fit(rows: pa.Table, work: Callable[[pa.Table], T]) -> Iterator[T]:

@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -51,28 +52,32 @@ def on_one_core(boards):
 def whole_process(title, *arguments):
     done = run(*SGFSCAN, "check", "-q", *arguments, stderr=subprocess.DEVNULL)
     cores, size = done.cpu_seconds / done.seconds, os.path.getsize(arguments[-1]) / 1e6
-    print(
-        f"{title}: {done.seconds:.1f} s, {cores:.1f} cores, peak {done.megabytes:.0f} MB, file {size:.0f} MB"
-    )
+    print(f"{title}: {done.seconds:.1f} s on {cores:.1f} cores", end=", ")
+    print(f"peak {done.megabytes:.0f} MB, file {size:.0f} MB")
+
+
+def write_boards(records):
+    positions = sgfscan.iter_positions(records, at=range(5, 400, 5))
+    of_size = (p.go_board for p in positions if p.go_board.shape == (19, 19))
+    write_files(np.array(list(itertools.islice(of_size, 100_000))))
+    selected = {name: np.concatenate([array] * 10) for name, array in np.load("boards.npz").items()}
+    np.savez("million.npz", **selected)
 
 
 def main(records):
     files = sgf_files(records)
-    positions = sgfscan.iter_positions(records, at=range(5, 400, 5))
-    of_size = (p.go_board for p in positions if p.go_board.shape == (19, 19))
-    boards = np.array(list(itertools.islice(of_size, 100_000)))
-    write_files(boards)
+    # In a process of its own, since a child's peak memory counts its parent's.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_boards, records).result()
     one_game(files[0])
-    on_one_core(boards)
     whole_process("100,000 boards", "boards.npz", "-o", "out.csv")
-    selected = {name: np.concatenate([array] * 10) for name, array in np.load("boards.npz").items()}
-    np.savez("million.npz", **selected)
     for out in ("out.csv", "out.parquet"):
         whole_process(f"A million boards to {out}", "million.npz", "-o", out)
         for count in (2000, len(files)):
             with open("files.txt", "w") as listed:
                 listed.writelines(f"{file}\n" for file in files[:count])
             whole_process(f"{count:,} games to {out}", "--files-from", "files.txt", "-o", out)
+    on_one_core(np.load("boards.npy"))
 
 
 if __name__ == "__main__":
