@@ -182,6 +182,12 @@ class Database:
     def table(self, sql: str, parameters: Any = None, flag: str | None = None) -> pa.Table:
         return self.stream(sql, parameters, flag).read_all()
 
+    def require(self, *names: str) -> None:
+        """Raise one error for all of these tables that a report lacks."""
+        tables = SCHEMAS.keys() & names
+        for report in self._game_types:
+            report.require(*(name for name in tables if self._needs(report, name)))
+
     def use(
         self, name: str, columns: Sequence[str] | None = None, where_stored: bool = False
     ) -> None:

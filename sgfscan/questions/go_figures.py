@@ -103,6 +103,7 @@ def go_figures(
 ) -> pa.RecordBatchReader:
     """All figures, or `only` those named. `per_side` counts sides even if no key asks for it."""
     require_every_position(corpus)
+    corpus.database.require("positions", "ataris")
     per_side = per_side or any(key.per_side for key in keys)
     figures = [
         figure

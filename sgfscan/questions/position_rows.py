@@ -21,6 +21,7 @@ def main_line(corpus: Corpus, table: str, columns: list[str]) -> str:
         corpus.database.use(table, columns)
         return table
     positions = "threats" if table == "threats" else "positions"
+    corpus.database.require(table, positions)
     corpus.database.use(table, [*columns, "node"])
     corpus.database.use(positions, ["node"])
     # The main line has a game's lowest node numbers.

@@ -7,7 +7,7 @@ from itertools import pairwise
 import duckdb
 import pyarrow as pa
 
-from sgfscan.errors import InputError
+from sgfscan.errors import InputError, ReportError
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.filters import storable
 from sgfscan.questions.sql import Connection, explained
@@ -42,12 +42,18 @@ def ask(corpus: Corpus, sql: str, flag: str = "SQL") -> pa.RecordBatchReader:
         for name in SCHEMAS:
             if all(name in report.tables for report in corpus.reports):
                 database.use(name)
-    # DuckDB 1 turns a PIVOT into several statements, which have no text of their own.
-    if not all(statement.query for statement in statements):
-        return database.stream(storable(sql), flag=flag)
-    for statement in statements[:-1]:
-        database.execute(statement.query, flag=flag)
-    return database.stream(statements[-1].query, flag=flag)
+    try:
+        # DuckDB 1 turns a PIVOT into several statements, which have no text of their own.
+        if not all(statement.query for statement in statements):
+            return database.stream(storable(sql), flag=flag)
+        for statement in statements[:-1]:
+            database.execute(statement.query, flag=flag)
+        return database.stream(statements[-1].query, flag=flag)
+    except ReportError:
+        # The first missing table stopped the question, and the message should name them all.
+        pairs = pairwise(_words(storable(sql)))
+        database.require(*(word for before, word in pairs if before in ("from", "join", "")))
+        raise
 
 
 def _kind(connection: Connection, statement: duckdb.Statement) -> str:

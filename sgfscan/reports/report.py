@@ -89,19 +89,22 @@ class Report:
             "Start again; if that scan was stopped, run it again first"
         )
 
-    def require(self, name: str) -> None:
-        if name in self.tables:
+    def require(self, *names: str) -> None:
+        """Raises a `ReportError` that names all of these tables that the report lacks."""
+        missing = [name for name in SCHEMAS if name in names and name not in self.tables]
+        if not missing:
             return
-        if name == "annotations":
+        tables = ",".join([*self.manifest.options["tables"], *missing])
+        lack = f"{self.name} has no {' or '.join(missing)} table"
+        if "annotations" in missing:
+            more = f" --tables {tables}" if len(missing) > 1 else ""
             raise ReportError(
-                f"{self.name} has no annotations table. Scan its inputs again with "
-                "--annotations all --overwrite"
+                f"{lack}. Scan its inputs again with --annotations all --overwrite{more}"
             )
-        tables = ",".join([*self.manifest.options["tables"], name])
         how = "needs no inputs" if self.keeps_games else "reads the inputs again"
         raise ReportError(
-            f"{self.name} has no {name} table. Run the same scan again with --tables {tables}; "
-            f"that adds it, and {how}"
+            f"{lack}. Run the same scan again with --tables {tables}; "
+            f"that adds {'them' if len(missing) > 1 else 'it'}, and {how}"
         )
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
