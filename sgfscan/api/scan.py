@@ -38,7 +38,7 @@ def scan(
     inputs: "PathText | Iterable[PathText] | npt.ArrayLike | pd.DataFrame" = (),
     out: PathText | None = None,
     *,
-    format: str = "parquet",
+    format: str | None = None,
     tables: str | Iterable[str] | None = None,
     at: str | int | Iterable[int] = "all",
     variations: bool = False,

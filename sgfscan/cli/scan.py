@@ -23,9 +23,7 @@ if TYPE_CHECKING:
 @click.command(cls=Command)
 @click.argument("inputs", metavar="INPUT...", nargs=-1)
 @click.option("-o", "--out", metavar="OUT", required=True, help="The report's folder or URL.")
-@click.option(
-    "--format", type=click.Choice(["parquet", "csv"]), default="parquet", help="Default: parquet."
-)
+@click.option("--format", type=click.Choice(["parquet", "csv"]), help="Default: parquet.")
 @click.option(
     "--tables",
     metavar="NAME,...",
@@ -73,7 +71,7 @@ if TYPE_CHECKING:
 @click.option("--strict", is_flag=True, help="Exit 1 if the report has an error row.")
 @click.option("--strict-new", is_flag=True, help="Exit 1 if this scan met an error.")
 @click.option("--summary", metavar="FILE", help="Write this scan's counts to FILE as JSON.")
-@click.option("--excel", is_flag=True, help="Start CSV files with a byte order mark, for Excel.")
+@click.option("--excel", is_flag=True, help="Write CSV with a byte order mark, for Excel.")
 @scan_filter_options
 @click.option("-q", "--quiet", is_flag=True, help="No progress bar or summary.")
 def scan(

@@ -79,7 +79,7 @@ class Options:
 
 def make_options(
     *,
-    format: str = "parquet",
+    format: str | None = None,
     at: str | int | Iterable[int] = "all",
     variations: bool = False,
     stones: Stone | Iterable[Stone] | None = None,
@@ -95,10 +95,12 @@ def make_options(
     annotations: str | Iterable[str] | None = None,
 ) -> Options:
     """The options from a caller's arguments. Raises `InputError` for a wrong one."""
+    if format is None:
+        format = "csv" if excel else "parquet"
     if format not in FORMATS:
         raise InputError(f"--format: {format!r} is not one of {', '.join(FORMATS)}")
     if excel and format != "csv":
-        raise InputError("--excel goes with --format csv")
+        raise InputError("--excel writes CSV, so it does not go with --format parquet")
     typed = _typed_stones(stones)
     points = sorted({parse_point(text) for text in typed if text != "all"})
     rule_set = None if rules is None else parse_rules(rules)

@@ -37,6 +37,8 @@ LACKING_NAMES = {
 }
 
 _RECORD = re.compile(r"[0-9]{8}\.json\.gz")
+# It says nothing of the options that built a table.
+OLDER_RECIPE = "older format"
 # It held the empty tables, and the requests that reached no game.
 _CLOSING_SHARD = 99_999_999
 # A stopped scan may have left these. The first says that `--overwrite` was deleting the report.
@@ -218,7 +220,7 @@ def _state_of_records(store: Store, manifest: Manifest) -> State:
             *options["tables_if_needed"],
             "events",
         ]
-        recipes = dict.fromkeys(tables, "older format")
+        recipes = dict.fromkeys(tables, OLDER_RECIPE)
         parts[layout.FILES] = Part(path)
         state.shards.append(Shard(number, record["version"], record.get("size", 0), recipes, parts))
     return state

@@ -9,6 +9,7 @@ from itertools import count
 from sgfscan.errors import ScanError
 from sgfscan.reports import layout
 from sgfscan.reports.file_lists import FileEntry, stage_file_list
+from sgfscan.reports.older_formats import OLDER_RECIPE
 from sgfscan.reports.state import Shard
 from sgfscan.reports.store import Store
 from sgfscan.scanning.dispatch import Dispatcher
@@ -161,9 +162,8 @@ class Builder:
         self, shard: Shard, files_of: Callable[[Shard], list[FileEntry]]
     ) -> None:
         """Without its kept games, a shard's rows can only be copied."""
-        lacking = [
-            table for table in stale_tables(shard, self._recipes) if table not in shard.recipes
-        ]
+        stale = stale_tables(shard, self._recipes)
+        lacking = [table for table in stale if shard.recipes.get(table) != OLDER_RECIPE]
         if shard.keeps_games or not lacking:
             return
         dropped = self._ledger.dropped_from(shard.number)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sgfscan.errors import ReportError, ScanError
+from sgfscan.errors import InputError, ReportError, ScanError
 from sgfscan.games.options import Options
 from sgfscan.reports import layout, older_formats
 from sgfscan.reports.manifest import FORMAT_VERSION, Manifest, read_manifest
@@ -17,6 +17,8 @@ from sgfscan.scanning.publish import finish_publication, published_parts
 from sgfscan.tables.catalog import SCHEMAS
 from sgfscan.tables.changes import CHANGES
 
+# Not `.parquet`, since a folder of Parquet files is often called so.
+_TABLE_ENDINGS = (".csv", ".tsv", ".json", ".xlsx")
 # What file managers and file systems leave in any folder.
 _SYSTEM_FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found")
 
@@ -24,6 +26,12 @@ _SYSTEM_FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found")
 @contextmanager
 def claim(store: Store, overwrite: bool) -> Iterator[tuple[Manifest | None, Confirm]]:
     """Lock OUT, finish any stopped publication, and yield the manifest of its report, if any."""
+    if store.name.lower().rstrip("/").endswith(_TABLE_ENDINGS) and not store.list():
+        raise InputError(
+            f"-o: a scan writes a folder of tables, and {store.name} looks like one file. For one "
+            "file of stones and their liberties, use `sgfscan check INPUT -o FILE`; for one table "
+            "of a report, `sgfscan query OUT SQL -o FILE`"
+        )
     if store.is_local and os.path.isfile(store.place):
         raise ScanError(f"{store.name} is a file; OUT must be a folder")
     # Checked first too, so that not even a lock is left in a folder that is refused.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sgfscan.errors import ScanError
-from sgfscan.games.options import Options
+from sgfscan.games.options import Options, make_options
 from sgfscan.games.text import flag_of
 from sgfscan.reports import older_formats
 from sgfscan.reports.manifest import Manifest
@@ -16,14 +16,18 @@ _FREE = ("tables", "tables_if_needed", "excel")
 
 
 def continued_options(store: Store, manifest: Manifest, options: Options) -> Options:
-    """The options, with every table that the report has. Raises `ScanError` if they differ."""
+    """The options, with the report's tables, and its `--stone` unless they have their own.
+
+    Raises `ScanError` if they differ in anything else.
+    """
     before = manifest.options
-    if before["stones"] == ["all"] and "stones" not in options.tables:
-        options = replace(options, every_stone=True)
+    if not options.stones and not options.every_stone:
+        earlier = make_options(stones=before["stones"])
+        options = replace(options, stones=earlier.stones, every_stone=earlier.every_stone)
     options = with_tables(options, before["tables"], before["tables_if_needed"])
     now, free = options.to_json(), set(_FREE)
     before = older_formats.comparable_options(manifest, now)
-    if "stones" not in before["tables"]:
+    if "stones" not in before["tables"] or older_formats.keeps_games(manifest):
         free.add("stones")
     if before["solve"] != now["solve"]:
         free.add("budget")

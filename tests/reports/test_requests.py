@@ -1,12 +1,14 @@
 """`--stone` and `--requests`."""
 
 import json
+import os
+import shutil
 import zipfile
 
 import pandas as pd
 import pytest
 
-from sgfscan import InputError
+from sgfscan import InputError, ScanError
 from tests.support.scans import codes, rows, scan, scan_text, write
 
 GAME = "(;SZ[3];B[aa];W[ba](;B[cc];W[ab])(;B[ab]))"
@@ -97,3 +99,18 @@ def test_a_selected_stone_that_is_also_asked_for_gets_one_row(stone):
     tables = scan(write("b.json", json.dumps(boards)), stone=stone)
     assert rows(tables["stones"], "game", "selected_column") == [(0, 1), (1, 1)]
     assert rows(tables["problems"], "game", "code") == [(1, "bad_request")]
+
+
+def test_the_stone_of_a_report_is_changed_from_its_kept_games():
+    def columns(**options):
+        tables = scan("game.sgf", out="out", at="final", **options)
+        return rows(tables["stones"], "selected_row", "selected_column")
+
+    write("game.sgf", GAME)
+    assert columns(stone="B3") == columns() == [(0, 1)]
+    os.remove("game.sgf")
+    assert columns(stone="C1") == [(2, 2)]
+    assert columns(stone="all") == [(0, 1), (1, 0), (2, 2)]
+    shutil.rmtree("out/_games")
+    with pytest.raises(ScanError, match="does not keep its games"):
+        columns(stone="B3")

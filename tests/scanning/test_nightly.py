@@ -106,13 +106,31 @@ def test_the_summary_and_strict_new_are_about_this_run():
 
 def test_excel():
     plain = dict(scan("in", out="out", format="csv"))
-    marked = scan("in", out="out", format="csv", excel=True)
+    marked = scan("in", out="out", excel=True)
     for name, frame in plain.items():
         assert (
             Path(f"out/{name}.csv").read_bytes().startswith(f"\ufeff{frame.columns[0]},".encode())
         )
         pd.testing.assert_frame_equal(marked[name], frame)
-    assert run("scan", "in", "-o", "other", "--excel").exit_code == 2
+    assert run("scan", "in", "-o", "other", "--excel", "--format", "parquet").exit_code == 2
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.tsv", "R.JSON", "r.xlsx"])
+def test_a_new_out_that_looks_like_one_file_is_refused(name):
+    result = run("scan", "in", "-o", name)
+    assert (result.exit_code, os.path.exists(name)) == (2, False)
+    assert "sgfscan check" in result.stderr and "sgfscan query" in result.stderr
+    scan("in", out="out")
+    os.rename("out", name)
+    assert "up to date" in run("scan", "in", "-o", name).stderr
+
+
+def test_a_message_names_all_the_tables_that_are_missing():
+    scan("in", out="out", tables="games")
+    for arguments in ["stats", "out"], ["query", "out", "FROM ataris JOIN positions USING (node)"]:
+        said = run(*arguments).stderr
+        assert "no positions or ataris table" in said
+        assert "--tables games,problems,positions,ataris;" in said
 
 
 def test_without_a_game_the_first_reasons_are_printed():
