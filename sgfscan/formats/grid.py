@@ -196,6 +196,8 @@ def _without_labels(rows: list[Row]) -> list[Row]:
     if below and _counts([row[0] for row in below]):
         # The corner above the row numbers is empty, or is missing where spaces separate.
         has_corner = isinstance(top[0], str) and _counts(top[1:])
+        # Numbers that count down to 0, like 2,1,0, are more likely stones after a spoilt cell.
+        has_corner = has_corner and (top[-1] != 0 or len(top) > _PLAINLY_LABELS)
         if has_corner or (_counts(top) and len(top) == len(below[0]) - 1 > 2):
             return [row[1:] for row in below]
     if below and _are_labels(top, len(below)):

@@ -134,8 +134,10 @@ def test_a_grid_as_people_save_it(content):
         (grid([["", *row[1:]] for row in A], ";"), ["bad_board"]),
         (grid([[*row[:3], ""] for row in A], "\t"), ["bad_board"]),
         ("".join(f"{row},\n" for row in A[:3]), [A[:3]]),
+        ("NaN,1,0\n1,2,0\n0,1,0\n", ["bad_board"]),
+        (",1,0\n1,2,0\n0,1,0\n", ["bad_board"]),
     ],
-    ids=range(23),
+    ids=range(25),
 )
 def test_doubtful_and_bad_grids(content, expected):
     assert boards(content, "boards.csv") == expected
