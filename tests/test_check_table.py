@@ -280,3 +280,13 @@ def test_only_the_first_repairs_are_listed():
         "Repaired (boards are right): 30 bad_game_info.",
     )
     assert check("a.sgf", "-q")[2] == []
+
+
+def test_the_numbers_of_requests_as_a_spreadsheet_writes_them():
+    write("a.sgf", GAME)
+    write("r.csv", "source;move_number;row;column\na.sgf;4E+00;1,0;1.00\na.sgf;4.000;1;1\n")
+    result = run("check", "a.sgf", "--requests", "r.csv", "--format", "json")
+    assert json.loads(result.stdout) == [B2]
+    assert "move_number: expected a whole number, got '4.000'" in result.stderr
+    result = run("check", "a.sgf", "--requests", write("none.csv", "source,row,column\n"))
+    assert "no Go game or board that --requests names" in result.stderr

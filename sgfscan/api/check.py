@@ -28,8 +28,6 @@ from sgfscan.workers.where import Where
 if TYPE_CHECKING:
     import numpy.typing as npt
 
-NOTHING_CHECKED = "nothing was checked, since no Go game or board was read"
-
 
 def check(
     inputs: "PathText | Iterable[PathText] | npt.ArrayLike | pd.DataFrame" = (),
@@ -63,7 +61,7 @@ def check(
             category = SkippedRecordWarning if problem.code in ERRORS else UserWarning
             warnings.warn(problem_line(source, game, problem), category, stacklevel=2)
     if not run.games:
-        warnings.warn(NOTHING_CHECKED, SkippedRecordWarning, stacklevel=2)
+        warnings.warn(run.why_nothing_was_checked(), SkippedRecordWarning, stacklevel=2)
     for hint in sorted(run.hints):
         warnings.warn(hint, stacklevel=2)
     return to_frame(pa.concat_tables([check_schema(board).empty_table(), *tables]))

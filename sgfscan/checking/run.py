@@ -63,6 +63,10 @@ class CheckRun:
         self.passed_over: Counter[str] = Counter()
         self.hints: set[str] = set()
 
+    def why_nothing_was_checked(self) -> str:
+        wanted = " that --requests names" if self._requests.are_given else ""
+        return f"nothing was checked, since no Go game or board{wanted} was read"
+
     def bytes_total(self) -> int:
         """It lists the inputs once more, so only a progress bar is worth it."""
         dialect = self._question.options.dialect

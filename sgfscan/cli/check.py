@@ -113,7 +113,7 @@ def _check_records(
     """Returns the exit status."""
     for name, value in SCAN_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    from sgfscan.api.check import NOTHING_CHECKED, open_check
+    from sgfscan.api.check import open_check
     from sgfscan.checking.output import renderer, write_checks
     from sgfscan.tables.checks import check_schema
 
@@ -138,7 +138,7 @@ def _check_records(
     if not quiet:
         print_notes(_summary(run, messages, output.name if output else None))
     if not run.games:
-        raise ScanError(NOTHING_CHECKED)
+        raise ScanError(run.why_nothing_was_checked())
     return 1 if any(code in ERRORS for code in messages.counts) else 0
 
 

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, islice, zip_longest
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
 from sgfscan.errors import InputError
+from sgfscan.formats.boards import read_number
 from sgfscan.formats.encoding import typed_text
 from sgfscan.formats.text import FORMULA_GUARD
 from sgfscan.formats.typed_table import MOST_TITLE_LINES, Header, find_header, table_rows
@@ -259,11 +259,10 @@ def _numbers(values: list[Any], name: str, faults: dict[int, str]) -> list[int]:
 
 def _number(value: object, name: str) -> int:
     if isinstance(value, str):
-        # Spreadsheets add a decimal zero or two; three would be a thousands separator.
-        match = re.fullmatch(r"'?([+-]?[0-9]{1,12})(?:[.,]0{1,2})?", normalize("NFKC", value))
-        if not match:
-            raise InputError(f"{name}: expected a whole number, got {excerpt(value)}")
-        value = int(match[1])
+        text, value = value, read_number(value)
+        # Spreadsheets add a decimal zero or two; three may be a thousands separator.
+        if not isinstance(value, int) or re.search(r"\.[0-9]{3}$", text):
+            raise InputError(f"{name}: expected a whole number, got {excerpt(text)}")
     number = read_whole_number(value, name)
     if not 0 <= number < 2**31:
         raise InputError(f"{name}: {'is negative' if number < 0 else 'is too large'}")
