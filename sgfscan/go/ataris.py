@@ -15,6 +15,9 @@ CAUSES = ("setup", "opponent", "ko", "self")
 BY_SETUP, BY_OPPONENT, BY_KO, BY_SELF = range(4)
 OUTCOMES = ("open", "captured", "removed", "escaped")
 OPEN, CAPTURED, REMOVED, ESCAPED = range(4)
+# They share their codes with the first three outcomes.
+FATES = ("standing", "captured", "removed")
+STANDING = OPEN
 
 
 class Atari(Struct):
@@ -32,6 +35,8 @@ class Atari(Struct):
     liberty_column: Int8  # Of its one liberty at the start.
     cause: Int8  # The code of its `cause`.
     outcome: Int8  # The code of its `outcome`.
+    first_of_stone: Int32  # The row of the first atari that followed the same stone.
+    fate: Int8  # The code of that stone's `fate`. It is kept up only in that first row.
 
 
 class AtariTracker(Struct):
@@ -42,6 +47,9 @@ class AtariTracker(Struct):
     # By leader: the last node (plus one) at which the group held such an atari's cell.
     followed_at: Annotated[Array, np.int32, CELLS]
     used: Int64  # How many rows have been written.
+    # For each stone that an atari has followed and that still stands, that atari's row.
+    watched: Annotated[Array, np.int32, CELLS]
+    watched_count: Int64  # How many there are.
 
 
 @compiled
@@ -49,6 +57,7 @@ def follow_ataris(
     tracker: AtariTracker, ataris: Array, board: Board, node: BatchNode, ko: bool
 ) -> bool:
     """Look at a main-line position. False if there is no room for its rows."""
+    _settle_fates(tracker, ataris, board)
     followed = _end_ataris(tracker, ataris, board)
     new = board.groups_in_atari[BLACK] + board.groups_in_atari[WHITE] - followed
     for leader in range(end_cell(board)):
@@ -73,6 +82,7 @@ def follow_ataris(
         else:
             is_ko_stone = ko and leader == cell_at(board, node.row, node.column)
             atari.cause = BY_KO if is_ko_stone else BY_SELF
+        atari.fate, atari.first_of_stone = STANDING, _watch(tracker, ataris, leader)
         tracker.running[tracker.running_count] = tracker.used
         tracker.running_count += 1
         tracker.used += 1
@@ -81,16 +91,44 @@ def follow_ataris(
 
 
 @compiled
+def _watch(tracker: AtariTracker, ataris: Array, cell: int) -> int:
+    """The row that watches this stone, which is the one being written if no other does."""
+    for index in range(tracker.watched_count):
+        if ataris[tracker.watched[index]].cell == cell:
+            return int(tracker.watched[index])
+    tracker.watched[tracker.watched_count] = tracker.used
+    tracker.watched_count += 1
+    return tracker.used
+
+
+@compiled
+def _settle_fates(tracker: AtariTracker, ataris: Array, board: Board) -> None:
+    kept = 0
+    for index in range(tracker.watched_count):
+        atari = ataris[tracker.watched[index]]
+        atari.fate = _fate_now(atari, board)
+        if atari.fate == STANDING:
+            tracker.watched[kept] = tracker.watched[index]
+            kept += 1
+    tracker.watched_count = kept
+
+
+@compiled
+def _fate_now(atari: Atari, board: Board) -> int:
+    """What this node did to the stone that an atari follows."""
+    if board.lifted_at[atari.cell, atari.color] == board.node:
+        return CAPTURED
+    return STANDING if board.color[atari.cell] == atari.color else REMOVED
+
+
+@compiled
 def _end_ataris(tracker: AtariTracker, ataris: Array, board: Board) -> int:
     """Close the ataris that are over, and count the groups in atari that the rest follow."""
     kept = followed = 0
     for index in range(tracker.running_count):
         atari = ataris[tracker.running[index]]
-        if board.lifted_at[atari.cell, atari.color] == board.node:
-            atari.outcome = CAPTURED
-        elif board.color[atari.cell] != atari.color:
-            atari.outcome = REMOVED
-        elif liberties_at(board, atari.cell) >= 2:
+        atari.outcome = _fate_now(atari, board)
+        if atari.outcome == OPEN and liberties_at(board, atari.cell) >= 2:
             atari.outcome = ESCAPED
         if atari.outcome != OPEN:
             atari.end_node = board.node

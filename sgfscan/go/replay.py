@@ -91,6 +91,15 @@ def irregular_moves(batch: Batch, result: Replay) -> Array:
     return batch.count_by_game(is_irregular & batch.nodes["on_main_line"])
 
 
+def counters(batch: Batch, result: Replay) -> Array:
+    """For each atari, whether the next position's move gave atari or captured."""
+    positions = np.flatnonzero(batch.nodes["kind"] != NO_POSITION)
+    following = positions.searchsorted(result.ataris["node"], side="right")
+    reply = result.positions[positions.take(following, mode="clip")]
+    captured = (reply["captured_stones"] > 0) & (reply["irregular"] != SUICIDE)
+    return np.asarray(reply["gives_atari"] | captured)
+
+
 def replay(batch: Batch, needs: Collection[str], probes: Array) -> Replay:
     """Raises `OutputTooLarge` if the rows outgrow the limit for one game."""
     matrix_cells = batch.board_offsets()[-1] if "boards" in needs else 0
@@ -137,7 +146,7 @@ def _replay(
     board = state.board
     for game in games:
         go.clear(board, game.height, game.width)
-        state.tracker.running_count = 0
+        state.tracker.running_count = state.tracker.watched_count = 0
         for index in range(game.first_node, game.end_node):
             node, position = nodes[index], result.positions[index]
             if node.parent >= 0 and node.parent != index - 1:

@@ -32,16 +32,19 @@ if TYPE_CHECKING:
 
 
 def _build_ataris(replayed: Replayed[Replay]) -> Columns:
-    from sgfscan.go.ataris import CAUSES, OUTCOMES
+    from sgfscan.go.ataris import CAUSES, FATES, OUTCOMES
     from sgfscan.go.events import find_repeats
     from sgfscan.go.ladders import UNREAD
-    from sgfscan.go.tactics import REPLIES
+    from sgfscan.go.replay import counters
+    from sgfscan.go.tactics import ELSEWHERE, NO_REPLY, REPLIES
 
     batch, ataris, tactics = replayed.batch, replayed.result.ataris, replayed.result.tactics
     assert tactics is not None
     escape_count = tactics.readings["escape_count"]
     unread = escape_count == UNREAD
     offsets = offsets_of(np.where(unread, 0, escape_count))
+    reply = tactics.readings["reply"]
+    is_counter = (reply == ELSEWHERE) & counters(batch, replayed.result)
     return {
         **fields(ataris),
         **node_keys(batch, ataris["node"]),
@@ -51,9 +54,11 @@ def _build_ataris(replayed: Replayed[Replay]) -> Columns:
         "outcome": labels(ataris["outcome"], OUTCOMES),
         "escape_cells": cell_lists(tactics.escape_cells, offsets, unread),
         "trapped": np.where(unread, -1, escape_count == 0),
-        "reply": labels(tactics.readings["reply"], REPLIES),
+        "reply": labels(reply, REPLIES),
         "repeats": find_repeats(batch.nodes, ataris, tactics),
         "ko_escape": np.where(unread, -1, tactics.readings["ko_escape"]),
+        "fate": labels(ataris["fate"][ataris["first_of_stone"]], FATES),
+        "counter": np.where(reply == NO_REPLY, -1, is_counter),
     }
 
 
@@ -70,6 +75,8 @@ ATARIS = Table(
         (FLAG, "trapped?"),
         (TEXT, "reply?"),
         (FLAG, "repeats? ko_escape?"),
+        (TEXT, "fate?"),
+        (FLAG, "counter?"),
     ),
     Written.BY_DEFAULT,
     {"go": _build_ataris},

@@ -316,3 +316,14 @@ def test_the_longest_ladder_played_out_is_read_at_every_step():
     tables = played(" ".join("".join(".XO"[c] for c in row) for row in matrix), moves)
     assert events(tables) == [("ladder", 1, 193, 1, 1, 2, 97)]
     assert rows(tables["ataris"], "trapped") == [True] * 97
+
+
+def test_an_escaped_stone_may_be_lost_later_and_a_reply_elsewhere_may_be_a_counter():
+    # Black A5 is in atari after B5, extends to A4, is in atari again after B4, and then gives
+    # atari at D5 to White's E5 instead. White takes both stones at A3.
+    game = "(;SZ[5]AB[aa]AW[ea];W[ba];B[ab];W[bb];B[da];W[ac])"
+    assert rows(scan_text(game)["ataris"], "color", "outcome", "reply", "counter", "fate") == [
+        (1, "escaped", "extend", False, "captured"),
+        (1, "captured", "elsewhere", True, "captured"),
+        (2, "open", "elsewhere", True, "standing"),
+    ]

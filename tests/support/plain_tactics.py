@@ -21,6 +21,8 @@ def tactics_rows(line):
         playable = [cell for cell in escapes if cell != retake]
         atari |= {"escape_cells": playable, "trapped": not playable, "ko_escape": retake in escapes}
         atari["reply"] = _reply(atari, *line[index : index + 2])
+        atari["counter"] = atari["reply"] and _is_counter(atari, line[index + 1])
+        atari["fate"] = _fate(atari, line[index + 1 :])
 
     runs, fights = _runs(ataris, line, place), _ko_fights(line)
     retakes = [position["node"] for fight in fights for position in fight[1:]]
@@ -55,6 +57,21 @@ def _reply(atari, position, following=None):
         return "capture"
     is_liberty = _point(following) == (atari["liberty_row"], atari["liberty_column"])
     return "extend" if is_liberty else "elsewhere"
+
+
+def _is_counter(atari, reply):
+    captured = reply["captured_stones"] and reply["irregular"] != "suicide"
+    return atari["reply"] == "elsewhere" and bool(reply["gives_atari"] or captured)
+
+
+def _fate(atari, later):
+    row, column, color = atari["row"], atari["column"], atari["color"]
+    for position in later:
+        if (row, column, color) in position["lifted"]:
+            return "captured"
+        if position["board"][row][column] != color:
+            return "removed"
+    return "standing"
 
 
 def _runs(ataris, line, place):
