@@ -60,6 +60,7 @@ def scan(
     channels: Numbers | None = None,
     field: FieldNames | None = None,
     annotations: str | Iterable[str] | None = None,
+    professional: bool = False,
     **filters: Unpack[ScanFilterArguments],
 ) -> "Mapping[str, pd.DataFrame]":
     """Scan records into tables, and return those as DataFrames by name.
@@ -94,6 +95,7 @@ def scan(
             channels=channels,
             field=field,
             annotations=annotations,
+            professional=professional,
             **filters,
         )
         if done.failure:

@@ -13,7 +13,8 @@ _COMMANDS = {
 
 # A flag means the same in every command, unless a command's name stands before it.
 _FLAGS = {
-    "What to read": "--files-from --report --encoding --rules --cells --channels --field --lines",
+    "What to read": "--files-from --report --encoding --rules --cells --channels --field --lines "
+    "--professional",
     "What to find": "--event --atari --irregular --pattern --position find--moves --sql "
     "--fixed-color --side --per-game --kind --motif --level --missed puzzles--seed",
     "Which position": "--game --move --node --moves",

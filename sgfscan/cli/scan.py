@@ -51,6 +51,9 @@ if TYPE_CHECKING:
 )
 @reading_options
 @click.option(
+    "--professional", is_flag=True, help="Dan ranks are professional unless marked amateur."
+)
+@click.option(
     "--rules", metavar="NAME", help="Read every record as this five-in-a-row game, like renju."
 )
 @dialect_options

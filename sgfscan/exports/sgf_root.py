@@ -8,6 +8,7 @@ import re
 from decimal import Decimal
 
 from sgfscan.formats.game_info import Properties, first_value, read_info
+from sgfscan.formats.results import read_ending
 from sgfscan.formats.sgf_nodes import BOARD_PROPERTIES
 from sgfscan.games.problems import SUSPECT, Problem
 from sgfscan.games.record import GameInfo, Record
@@ -26,19 +27,7 @@ _SERVER_CLUES = {"fox": "foxwq.com", "wing": "wing.gr.jp"}
 _DATES = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}(,([0-9]{4}|[0-9]{2})(-[0-9]{2}){0,2})*")
 _RESULT = re.compile(r"[BW]\+([0-9]+(\.[0-9]+)?|R|Resign|T|Time|F|Forfeit)?|0|[Dd]raw|Void|\?")
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
-# A margin in points. One in stones, or with a half written as a word, is left to the game comment.
-_MARGIN = re.compile(
-    rf"""
-    ^[bw]\s*\+\s*({_NUMBER})(?=$|\s*[?;(]|,\s)                 # w + 2.5 (recounted)
-    | (?<![0-9/.,])({_NUMBER})\s*(?:points?|[目집](?!\s*[半반]))  # white wins by 2.5 points
-    """,
-    re.VERBOSE,
-)
-_WAYS_TO_WIN = {
-    "R": re.compile(r"resign|\+\s*r(es)?\b|中[盘盤押]|불계|认输|投了"),
-    "T": re.compile(r"\btime|\+\s*t\b|超[时時]|時間切|时间|시간"),
-    "F": re.compile(r"forfeit|\+\s*f\b"),
-}
+_WAYS_TO_WIN = {"resignation": "R", "time": "T", "forfeit": "F"}
 
 
 def root_properties(record: Record) -> Properties:
@@ -146,9 +135,6 @@ def _result(info: GameInfo) -> str | None:
         return written
     if info.winner not in (BLACK, WHITE):
         return "0" if info.winner == 0 else "?" if written else None
-    text = written.lower()
-    if margin := _MARGIN.search(re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)):
-        way = margin[1] or margin[2]
-    else:
-        way = next((letter for letter, words in _WAYS_TO_WIN.items() if words.search(text)), "")
+    ending = read_ending(written, info.winner)
+    way = f"{ending.margin:g}" if ending.margin else _WAYS_TO_WIN.get(ending.way or "", "")
     return f"{'B' if info.winner == BLACK else 'W'}+{way}"

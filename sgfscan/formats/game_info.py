@@ -59,7 +59,9 @@ def first_value(properties: Properties, name: str) -> str | None:
     return None
 
 
-def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
+def read_info(
+    properties: Properties, problems: list[Problem], professional: bool = False
+) -> GameInfo:
     """Type the properties, adding `bad_game_info` to `problems` for each that cannot be read."""
 
     def typed(name: str, read: Callable[[str], T | None]) -> T | None:
@@ -82,14 +84,15 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
             written = re.sub(r"(?<=[0-9]{2})\.0+$", "", written)
         return read_komi(written, komi_writer, rules)
 
-    date = typed("DT", read_date)
+    date = typed("DT", _read_server_date if server else read_date)
+    rank = spellings.read_professional_rank if professional else spellings.read_rank
     players = typed("PB", spellings.read_name), typed("PW", spellings.read_name)
     black_player, white_player = _without_ratings(players, server)
     return GameInfo(
         black_player=black_player,
         white_player=white_player,
-        black_rank=typed("BR", spellings.read_rank),
-        white_rank=typed("WR", spellings.read_rank),
+        black_rank=typed("BR", rank),
+        white_rank=typed("WR", rank),
         date=date,
         year=int(date[:4]) if date else None,
         event=_event(properties),
@@ -102,6 +105,13 @@ def read_info(properties: Properties, problems: list[Problem]) -> GameInfo:
         properties=_to_json({name: v[0] if len(v) == 1 else v for name, v in properties.items()}),
         board_id=first_value(properties, "ID"),
     )
+
+
+def _read_server_date(written: str) -> str | None:
+    date = read_date(written)
+    if date == "1970-01-01":
+        raise spellings.Unreadable("a server writes this when it has no date")
+    return date
 
 
 def _without_ratings(names: tuple[str | None, ...], server: str | None) -> tuple[str | None, ...]:

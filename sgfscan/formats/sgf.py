@@ -57,7 +57,7 @@ def read_sgf(piece: Piece, options: Options, all_branches: bool) -> Record:
 
     kind, tree = game.kind, game.tree
     problems = [*piece.problems, *decoded.problems, *game.problems]
-    info = read_info(game.properties, problems)
+    info = read_info(game.properties, problems, options.professional)
     info.encoding = decoded.encoding
     record = Record(piece.source, piece.game, kind.height, kind.width, tree, info, problems)
     record.rules, record.overridden = kind.rules, kind.overridden

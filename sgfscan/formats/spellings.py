@@ -30,6 +30,7 @@ _RANK = re.compile(
 )
 # It starts as a rank does, and not as a rating or `25th Honinbo` does.
 _LIKE_A_RANK = re.compile(r"[0-9]{1,2}(?![0-9]|st|nd|rd|th|[世期代])")
+_AMATEUR = re.compile(r"(?:\b|[0-9]d?)ama(?:teur)?\b|[0-9]\s*a\b|业余|業餘|アマ|아마")
 _RANGE_OF_RANKS = re.compile(r"[0-9]{1,2}\s*[-/~&+,]\s*[0-9]")
 # Zero-width and direction marks, soft hyphens, and the fillers with which players pad a name.
 _INVISIBLE = re.compile(
@@ -89,6 +90,14 @@ def read_rank(written: str) -> str | None:
         if 1 <= number <= (50 if kind == "k" else 10):
             return f"{number}{kind}"
     raise Unreadable("not a rank")
+
+
+def read_professional_rank(written: str) -> str | None:
+    """As a collection of professional games means it: a dan rank is amateur only if it says so."""
+    rank = read_rank(written)
+    if rank and rank.endswith("d") and not _AMATEUR.search(plain(written)):
+        return rank[:-1] + "p"
+    return rank
 
 
 def with_digits(text: str) -> str:

@@ -57,6 +57,8 @@ class Options:
     dialect: Dialect = OUR_OWN
     # The node properties to keep, or `ALL_ANNOTATIONS`.
     annotations: tuple[str, ...] = ()
+    # Whether dan ranks are professional unless they are marked amateur.
+    professional: bool = False
 
     @property
     def allowed_tables(self) -> frozenset[str]:
@@ -74,6 +76,7 @@ class Options:
             "rules": self.rules and self.rules.name,
             "budget": self.budget if self.solve else None,
             "annotations": list(self.annotations) or None,
+            "professional": self.professional or None,
         }
 
 
@@ -93,6 +96,7 @@ def make_options(
     channels: Numbers | None = None,
     field: FieldNames | None = None,
     annotations: str | Iterable[str] | None = None,
+    professional: bool = False,
 ) -> Options:
     """The options from a caller's arguments. Raises `InputError` for a wrong one."""
     if format is None:
@@ -119,6 +123,7 @@ def make_options(
         excel=bool(excel),
         dialect=make_dialect(cells, channels, field),
         annotations=() if annotations is None else _property_names(annotations),
+        professional=bool(professional),
     )
 
 

@@ -1,8 +1,9 @@
 """All that is known of reports in formats 1 to 3.
 
 Format 1 has no kept games and no tactics. Format 2 lists the retaking of a ko among the escapes,
-and lacks the irregular moves and Dyer's signature. None of them has `game_id`, `changes`, or a
-state in its manifest: each shard has a record of its own, which also holds its file list.
+and lacks the irregular moves and Dyer's signature. None of them has the columns of
+`WITHOUT_FATES`, the table `changes`, or a state in its manifest: each shard has a record of its
+own, which also holds its file list.
 """
 
 import re
@@ -29,11 +30,12 @@ from sgfscan.tables.games import handicap_stones
 WITHOUT_TACTICS = "format IS NULL"
 WITHOUT_IRREGULAR_MOVES = """if(game_type = 'go', irregular_moves IS NULL,
     move_count >= 71 AND dyer_signature IS NULL)"""
+WITHOUT_FATES = "game_id IS NULL"
 # By such a condition, the tables and columns that those games lack.
 LACKING_NAMES = {
     WITHOUT_TACTICS: "events|escape_cells|trapped|ko_escape|reply|repeats|format|board_id|opening",
     WITHOUT_IRREGULAR_MOVES: "irregular|irregular_moves|dyer_signature",
-    "game_id IS NULL": "game_id",
+    WITHOUT_FATES: "game_id|ending|margin|fate|counter",
 }
 
 _RECORD = re.compile(r"[0-9]{8}\.json\.gz")

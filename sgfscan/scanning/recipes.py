@@ -17,6 +17,7 @@ _OF_READING = (
     "field",
     "variations",
     "annotations",
+    "professional",
     "filters",
 )
 _OF_TABLES = ("format", "at", "stones", "requests", "solve", "budget")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from sgfscan.formats.results import read_ending
 from sgfscan.games.problems import status
 from sgfscan.tables.arrow_columns import fields
 from sgfscan.tables.columns import INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
@@ -37,6 +38,14 @@ def _game_ids(kept: pa.Table) -> pa.Array:
     return pa.array(ids, TEXT)
 
 
+def _endings(kept: pa.Table) -> Columns:
+    endings = list(map(read_ending, kept["result"].to_pylist(), kept["winner"].to_pylist()))
+    return {
+        "ending": pa.array([ending.way for ending in endings], TEXT),
+        "margin": pa.array([ending.margin for ending in endings], pa.float64()),
+    }
+
+
 def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
     kept, games = replayed.batch.kept, replayed.batch.games
     return {
@@ -53,6 +62,7 @@ def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
             games["width"],
         ),
         "game_id": _game_ids(kept),
+        **_endings(kept),
         "status": pa.array([status(found) if found else "ok" for found in replayed.problems], TEXT),
     }
 
@@ -79,7 +89,8 @@ GAMES = Table(
         (INT, "winner?"),
         (TEXT, "encoding? status signature properties format? board_id?"),
         (INT, "handicap_stones irregular_moves?"),
-        (TEXT, "dyer_signature? game_id?"),
+        (TEXT, "dyer_signature? game_id? ending?"),
+        (pa.float64(), "margin?"),
     ),
     Written.ALWAYS,
     {"go": _build_go_games, "inarow": _build_games},

@@ -107,7 +107,7 @@ def test_random_trees_keep_every_line_and_become_strict_sgf():
         ("RE[黑中盘胜]", {"RE": "B+R", "GC": "RE as written: 黑中盘胜"}),
         ("RE[Black loses on time]", {"RE": "W+T"}),
         ("RE[White wins by 2.5 points]", {"RE": "W+2.5"}),
-        ("RE[白2目半勝ち]", {"RE": "W+"}),
+        ("RE[白2目半勝ち]", {"RE": "W+2.5"}),
         ("RE[w + 2,5]", {"RE": "W+2.5"}),
         ("RE[B+1.5 ? W+timeout]", {"RE": "B+1.5"}),
         ("TM[10:00(5x1:00)]", {"TM": None, "GC": "TM as written: 10:00(5x1:00)"}),

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from sgfscan.formats.results import read_ending
 from sgfscan.games.signature import signature
 from tests.support.reading import codes, outline, read_one
 from tests.support.scans import letters
@@ -188,3 +189,40 @@ def test_signature_tells_games_apart():
         "SZ[9];B[aa];B[ab]", "SZ[9];B[ab];B[aa]", "SZ[9:8];B[ab]", "SZ[9:8];B[ba]",
     ]  # fmt: skip
     assert len({signature(read_one(f"(;{text})")) for text in texts}) == len(texts)
+
+
+ENDINGS = {
+    ("resignation", None): ["B+R", "w+resign", "Black resigns. W 3.5 B 8", "黑中盘胜", "흑불계승"],
+    ("time", None): ["B+T", "W+Time Over", "黑超时负", "White loses on time"],
+    ("forfeit", None): ["W+F", "B+Forfeit", "B+Illegal", "黒不戦勝ち"],
+    ("draw", None): ["0", "Jigo", "draw", "持碁"],
+    ("void", None): ["Void", "No result", "無勝負"],
+    ("unfinished", None): ["Unfinished", "has adjourned.", "打ち掛け"],
+    ("score", 0.5): ["B+0.50", "W+.5", "白半目勝ち", "흑 반집승", "黑胜1/4子", "B+0.25", "W+½"],
+    ("score", 3.5): ["W+3,5", "黒三目半勝ち", "黑胜1又3/4子", "White wins by 3.5", "백 3집반승"],
+    ("score", 34): ["B+34", "257手完, 黒34目勝ち", "Black wins by 34 points", "白胜17子"],
+    (None, None): ["", "?", "B+", "W+0.0", "White won", "north won on time"],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("written", "ending"), [(text, ending) for ending, texts in ENDINGS.items() for text in texts]
+)
+def test_endings(written, ending):
+    info = read_one(f"(;RE[{written}])").info
+    assert read_ending(info.result, info.winner) == ending
+
+
+@pytest.mark.parametrize(
+    ("written", "rank"),
+    [("9d", "9p"), ("九段", "9p"), ("6d ama", "6d"), ("5a", "5d"), ("业余6段", "6d"), ("2k", "2k"),
+     ("7d (amateur)", "7d"), ("8d, Yamabe", "8p")],
+)  # fmt: skip
+def test_professional_ranks(written, rank):
+    assert read_one(f"(;BR[{written}])", professional=True).info.black_rank == rank
+
+
+def test_a_servers_first_of_january_1970_is_no_date():
+    record = read_one(f"(;{FOX}DT[1970-01-01])")
+    assert (record.info.date, record.info.year, codes(record)) == (None, None, {"bad_game_info"})
+    assert read_one("(;DT[1970-01-01])").info.year == 1970

@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("small_shards")
 FORMATS = ["parquet", "csv"]
 NEW_COLUMNS = {"format", "board_id", "escape_cells", "trapped", "reply", "repeats", "ko_escape"}
 NEW_COLUMNS |= {"irregular", "irregular_moves", "dyer_signature", "game_id"}
+NEW_COLUMNS |= {"ending", "margin", "fate", "counter"}
 GONE = "in/0.sgf"
 
 
