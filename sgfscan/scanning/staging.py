@@ -84,8 +84,9 @@ def _own_files(store: Store) -> dict[str, Facts]:
 
 
 def _remove(store: Store, paths: set[str]) -> None:
-    # Receipts go first, so that none is ever left without its parts.
-    for path in sorted(paths, key=lambda path: not path.endswith(".json")):
+    # No receipt may be left without its parts. So markers go first, which have no ending and let
+    # workers write receipts; then receipts.
+    for path in sorted(paths, key=lambda path: ("." in path, not path.endswith(".json"))):
         store.remove(path)
 
 

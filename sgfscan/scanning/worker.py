@@ -89,7 +89,9 @@ class _Reader:
         receipt.faults, receipt.damage = self._faults, self._damage
         self._faults, self._damage = {}, {}
         receipt.parts[layout.FILES] = stage_file_list(self._store, receipt.files)
-        receipt.write(self._store, receipt_path(self._task.job.key, shard))
+        # A worker may outlive its scan, and the next scan may have cleared its first parts away.
+        if self._store.size(self._task.context.marker) is not None:
+            receipt.write(self._store, receipt_path(self._task.job.key, shard))
 
     def small_files(self) -> Receipt:
         job, digests = self._task.job, {}
