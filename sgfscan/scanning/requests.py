@@ -1,28 +1,24 @@
 """`--requests`: stones to check, from CSV, JSON Lines, Parquet or a DataFrame."""
 
-import csv
 import hashlib
-import io
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
 
 from sgfscan.errors import InputError
 from sgfscan.formats.boards import read_number
-from sgfscan.formats.encoding import typed_text
 from sgfscan.formats.text import FORMULA_GUARD
-from sgfscan.formats.typed_table import MOST_TITLE_LINES, Header, find_header, table_rows
-from sgfscan.games.matrices import parse_json, read_whole_number
+from sgfscan.formats.user_table import Row, UserTable
+from sgfscan.games.matrices import read_whole_number
 from sgfscan.games.problems import excerpt
 from sgfscan.games.record import Array
-from sgfscan.sources import names, remote
-from sgfscan.sources.inputs import local_spelling
+from sgfscan.sources import names
 from sgfscan.tables.request import REQUEST, Request, RequestsBySource
 from sgfscan.workers.collector import collector_paused
 
@@ -30,14 +26,9 @@ _COLUMNS = {
     "source": "source", "game": "game", "movenumber": "move_number", "node": "node",
     "row": "row", "selectedrow": "row", "column": "column", "selectedcolumn": "column",
 }  # fmt: skip
-_NEEDED = "source, row and column"
-_ALL_COLUMNS = list(dict.fromkeys(_COLUMNS.values()))
+_TABLE = UserTable("--requests", _COLUMNS, ("source", "row", "column"), sign_of_data=r"\d")
 _NO_SOURCE = "--requests"
 _CHUNK_ROWS = 50_000
-
-# A row's values, or else what is wrong with it; and the rows with the names of their columns.
-_Row = Sequence[Any] | str
-_Table = tuple[Sequence[object], Iterable[_Row]]
 
 
 class Requests:
@@ -50,7 +41,7 @@ class Requests:
         self._source_codes: dict[str, int] = {}
         chunks, codes = [np.empty(0, REQUEST)], [np.empty(0, np.int32)]
         self.count = 0
-        columns, rows = _table(given) if self.are_given else ((), ())
+        columns, rows = _TABLE.read(given) if self.are_given else ((), ())
         rows = iter(rows)
         with collector_paused():
             while chunk := list(islice(rows, _CHUNK_ROWS)):
@@ -100,13 +91,13 @@ class Requests:
                 members[source].append(member)
         return members
 
-    def _converted(self, columns: Sequence[object], rows: list[_Row]) -> tuple[Array, Array]:
+    def _converted(self, columns: Sequence[object], rows: list[Row]) -> tuple[Array, Array]:
         """The next rows as requests, and the codes of their sources. It goes column by column,
         which is several times as quick as row by row.
         """
         faults = {place: row for place, row in enumerate(rows) if isinstance(row, str)}
         cells = zip_longest(columns, *(() if isinstance(row, str) else row for row in rows))
-        values = {name: rest for first, *rest in cells if (name := _column(first))}
+        values = {name: rest for first, *rest in cells if (name := _TABLE.column(first))}
         sources = list(map(_source, values.pop("source")))
         requests = np.full(len(rows), -1, REQUEST)
         requests["number"] = np.arange(self.count, self.count + len(rows))
@@ -119,109 +110,12 @@ class Requests:
         for place in np.flatnonzero(is_doubtful).tolist():
             needed = sources[place], values["row"][place], values["column"][place]
             if not all(map(_is_given, needed)):
-                faults.setdefault(place, f"it needs {_NEEDED}")
+                faults.setdefault(place, f"it needs {_TABLE.needed_text}")
         faults = bad_numbers | faults
         requests["game"] = np.maximum(requests["game"], 0)
         self._faults |= {self.count + place: fault for place, fault in faults.items()}
         codes = self._source_codes
         return requests, np.array([codes.setdefault(s or _NO_SOURCE, len(codes)) for s in sources])
-
-
-def _table(given: Any) -> _Table:
-    if hasattr(given, "to_dict"):
-        _check_columns(given.columns, "the DataFrame")
-        return list(given.columns), given.astype(object).where(
-            given.notna(), None
-        ).to_numpy().tolist()
-    path = local_spelling(given)
-    try:
-        with remote.open_url(path) if names.is_url(path) else open(path, "rb") as file:
-            content = file.read()
-    except OSError as error:
-        raise InputError(f"--requests: cannot read {path}: {error.strerror or error}") from None
-    if content.startswith(b"PAR1"):
-        return _parquet_table(content, path)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"--requests: {path} is a spreadsheet or zip file; save it as CSV")
-    text = typed_text(content)
-    if text.lstrip().startswith(("{", "[")):
-        return _ALL_COLUMNS, _json_rows(text)
-    return _csv_table(text, path)
-
-
-def _parquet_table(content: bytes, path: str) -> _Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        table = pq.read_table(pa.BufferReader(content))
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"--requests: {path} is not readable Parquet: {error}") from None
-    _check_columns(table.column_names, path)
-    table = table.select([name for name in table.column_names if _column(name)])
-    batches = (batch.to_pydict().values() for batch in table.to_batches(_CHUNK_ROWS))
-    return table.column_names, (row for batch in batches for row in zip(*batch, strict=True))
-
-
-def _json_rows(text: str) -> Iterator[_Row]:
-    def parsed(part: str) -> Any:
-        try:
-            return parse_json(part)
-        except InputError as error:
-            return error
-
-    whole = parsed(text)
-    if isinstance(whole, InputError):
-        whole = [parsed(line) for line in re.split(r"[\r\n]+", text) if line.strip()]
-    for row in whole if isinstance(whole, list) else [whole]:
-        if isinstance(row, dict):
-            values = {_column(name): value for name, value in row.items()}
-            yield [values.get(name) for name in _ALL_COLUMNS]
-        else:
-            yield str(row) if isinstance(row, InputError) else "it is not a JSON object"
-
-
-def _csv_table(text: str, path: str) -> _Table:
-    lines = io.StringIO(text, newline="")
-    first = list(islice(lines, MOST_TITLE_LINES))
-
-    def count_known(columns: list[str]) -> int:
-        return len({*map(_column, columns)} - {None})
-
-    header = find_header(
-        first, count_known, needed=3, is_data=lambda line: bool(re.search(r"\d", line))
-    )
-    _check_columns(header.names if header else [], path)
-    assert header is not None
-    return header.names, _csv_rows(chain(first[header.line_count :], lines), header, path)
-
-
-def _csv_rows(lines: Iterator[str], header: Header, path: str) -> Iterator[_Row]:
-    columns = header.names
-    for row in table_rows(lines, header.delimiter, lambda cells: len(cells) >= len(columns)):
-        if isinstance(row, csv.Error) or row.has_open_quote:
-            cause = row if isinstance(row, csv.Error) else "a quote is not closed"
-            raise InputError(f"--requests: {path} is not readable CSV: {cause}")
-        if any(row.cells[len(columns) :]):
-            yield f"it has {len(row.cells)} cells, and the header has {len(columns)}"
-        elif any(row.cells) and row.cells != columns:
-            yield row.cells
-
-
-@lru_cache(maxsize=256)
-def _column(written: object) -> str | None:
-    return _COLUMNS.get(re.sub(r"[\W_]+", "", str(written)).lower())
-
-
-def _check_columns(written: Iterable[object], where: str) -> None:
-    present = [column for column in map(_column, written) if column]
-    missing = [column for column in ("source", "row", "column") if column not in present]
-    if missing:
-        raise InputError(
-            f"--requests: {where} has no column {', '.join(missing)}; it needs {_NEEDED}"
-        )
-    if repeated := [column for column in present if present.count(column) > 1]:
-        raise InputError(f"--requests: {where} has more than one column {repeated[0]}")
 
 
 def _is_given(value: object) -> bool:
