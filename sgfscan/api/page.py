@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from sgfscan.drawing.page.html import page_html
+from sgfscan.drawing.page.html import Wanted, page_html
 from sgfscan.exports.output import Outputs, local_path
 from sgfscan.questions.corpus import open_reports
 from sgfscan.questions.filters import FilterArguments, Filters
@@ -17,6 +17,8 @@ def report(
     *,
     by: By = None,
     against: object = None,
+    adjust: By = None,
+    atari: str | None = None,
     charts: PathText | None = None,
     allow_unfinished: bool = False,
     **filters: Unpack[FilterArguments],
@@ -24,8 +26,8 @@ def report(
     """Write a page of charts about one or more reports to `path`. Filters are as for `stats`.
 
     `by` is one key, with a series for each of its values, and `against` the value that the others
-    are compared with. `charts` is a folder in which to save each chart as SVG and PNG.
-    Returns the notes that the page carries.
+    are compared with. `adjust` and `atari` are as for `stats`. `charts` is a folder in which to
+    save each chart as SVG and PNG. Returns the notes that the page carries.
     """
     reports = open_reports(out, allow_unfinished)
     chosen, outputs = Filters(**filters), Outputs(reports)
@@ -36,6 +38,7 @@ def report(
         assert folder is not None
         outputs.file(folder / name, "--charts").write(content)
 
-    text, notes = page_html(reports, chosen, by, against, save_chart if folder else None)
+    wanted = Wanted(by, against, adjust, atari)
+    text, notes = page_html(reports, chosen, wanted, save_chart if folder else None)
     output.write(text.encode())
     return notes

@@ -86,6 +86,8 @@ def stats(
     by: By = None,
     *,
     against: object = None,
+    adjust: By = None,
+    atari: str | None = None,
     columns: str | Iterable[str] | None = None,
     phase_moves: int = 50,
     min_games: int = 0,
@@ -96,8 +98,9 @@ def stats(
     """Atari statistics of one or more reports, or results if they hold only five-in-a-row games.
 
     `by` holds keys such as `"year"`, or SQL on `games` such as `"year >= 2016"`. With one of
-    them, `against` is the value of the row that the others are compared with. `columns` keeps
-    only the figures that it names.
+    them, `against` is the value of the row that the others are compared with. `adjust` holds keys
+    in which the rows are made alike, and `atari` is SQL that an atari must meet to count.
+    `columns` keeps only the figures that it names.
 
     The filters are those of `FilterArguments`, such as `size` and `player`.
     `attrs["left_out"]` of the result counts the games that each left out, and
@@ -106,7 +109,8 @@ def stats(
 
     def answer() -> pd.DataFrame:
         with open_corpus(out, game_type, allow_unfinished, **filters) as corpus:
-            return answer_stats(corpus, by, against, phase_moves, min_games).to_frame(columns)
+            asked = by, columns, against, adjust, atari, phase_moves, min_games
+            return answer_stats(corpus, *asked).to_frame()
 
     return retrying(answer)
 
@@ -126,6 +130,6 @@ def distribution(
 
     def answer() -> pd.DataFrame:
         with open_corpus(out, "go", allow_unfinished, **filters) as corpus:
-            return answer_distribution(corpus, of, by).to_frame(columns)
+            return answer_distribution(corpus, of, by, columns).to_frame()
 
     return retrying(answer)

@@ -129,7 +129,7 @@ def find(
         scheduler, moves, shuffle, per_game, side, title, irregular,
     )  # fmt: skip
     reports = open_reports(out, allow_unfinished)
-    file = hit_file(wanted, path, limit, reports, overwrite)
+    file = hit_file(wanted, path, limit, reports, overwrite, filters.get("aliases"))
     with open_search(reports, wanted, Filters(**filters)) as search:
         return _as_frame(search, limit, file)
 
@@ -162,7 +162,7 @@ def puzzles(
 
     reports, where = open_reports(out, allow_unfinished), Where(jobs, executor, scheduler)
     choice = Choice(kind, motif, level, bool(missed), seed, per_game)
-    file = puzzle_file(path, limit, reports, overwrite)
+    file = puzzle_file(path, limit, reports, overwrite, filters.get("aliases"))
     with open_puzzles(reports, choice, Filters(**filters), where, title) as search:
         return _as_frame(search, file.limit(limit) if file else limit, file)
 
@@ -182,24 +182,31 @@ def hit_file(
     limit: int | None,
     reports: Sequence[Report],
     overwrite: bool,
+    aliases: object,
 ) -> HitFile | None:
     """The file for the hits, if any. Raises `InputError` before any work is done."""
     _check_limit(limit)
     if path is None:
         return None
     return HitFile(
-        path, wanted.is_on_boards, Outputs(reports, [wanted.pattern, wanted.position], overwrite)
+        path,
+        wanted.is_on_boards,
+        Outputs(reports, [wanted.pattern, wanted.position, aliases], overwrite),
     )
 
 
 def puzzle_file(
-    path: PathText | None, limit: int | None, reports: Sequence[Report], overwrite: bool
+    path: PathText | None,
+    limit: int | None,
+    reports: Sequence[Report],
+    overwrite: bool,
+    aliases: object,
 ) -> HitFile | None:
     """As `hit_file`, for puzzles."""
     from sgfscan.exports.puzzle_files import PuzzleFile
 
     _check_limit(limit)
-    return None if path is None else PuzzleFile(path, False, Outputs(reports, overwrite=overwrite))
+    return None if path is None else PuzzleFile(path, False, Outputs(reports, [aliases], overwrite))
 
 
 def _check_limit(limit: int | None) -> None:

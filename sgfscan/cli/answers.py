@@ -1,6 +1,6 @@
 """Where the rows of an answer go: the options that `check`, `stats` and `query` share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
@@ -10,7 +10,7 @@ from sgfscan.games.text import visible
 
 if TYPE_CHECKING:
     from sgfscan.exports.output import Output
-    from sgfscan.reports.report import Report
+    from sgfscan.questions.corpus import Corpus
 
 
 overwrite_option = click.option(
@@ -34,14 +34,14 @@ def answer_options(command: Callback) -> Callback:
 
 
 def answer_file(
-    format: str | None, path: str | None, reports: "Sequence[Report]", overwrite: bool
+    format: str | None, path: str | None, corpus: "Corpus", overwrite: bool
 ) -> "Output | None":
     from sgfscan.exports.output import Outputs
     from sgfscan.exports.rows import rows_file
 
     if path is None:
         return None
-    output = rows_file(path, Outputs(reports, overwrite=overwrite))
+    output = rows_file(path, Outputs(corpus.reports, [corpus.filters.aliases_given], overwrite))
     require_same_format(format, output)
     return output
 

@@ -7,7 +7,7 @@ import click
 
 from sgfscan.cli.answers import print_notes
 from sgfscan.cli.filter_options import filter_options
-from sgfscan.cli.options import Command
+from sgfscan.cli.options import Command, adjust_options
 from sgfscan.games.text import counted
 
 
@@ -29,6 +29,7 @@ from sgfscan.games.text import counted
     help="Draw a series for each value of one key of stats, and tabulate the differences.",
 )
 @click.option("--against", metavar="VALUE", help="The value of --by to compare the others with.")
+@adjust_options
 @click.option(
     "--charts",
     metavar="FOLDER",
@@ -42,7 +43,7 @@ def report(outs: tuple[str, ...], path: str, charts: str | None, **options: Any)
     \b
     Examples:
       sgfscan report out -o page.html
-      sgfscan report out --by "year >= 2016" --handicap 0 -o change.html --charts charts
+      sgfscan report out --by "year >= 2016" --adjust handicap -o change.html --charts charts
       sgfscan report out --player NAME -o mine.html
     """
     import sgfscan

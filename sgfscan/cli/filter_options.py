@@ -24,6 +24,9 @@ _OF_REPORTS = (
         help="Also leave out copies that are cut or altered.",
     ),
     click.option("--since", type=int, metavar="RUN", help="Only games added after this run."),
+    click.option(
+        "--aliases", metavar="FILE", help="A table of name and player, to join one player's names."
+    ),
     click.option("--allow-unfinished", is_flag=True, help="Use what a stopped scan has written."),
 )
 

@@ -19,14 +19,14 @@ _FLAGS = {
     "--fixed-color --side --per-game --kind --motif --level --missed puzzles--seed",
     "Which position": "--game --move --node --moves",
     "What to work out": "--tables --at --variations --annotations --stone --read --requests "
-    "--solve --budget --by --against --distribution --phase-moves --min-games "
-    "--planes --split --seed --symmetries",
+    "--solve --budget --by --against --adjust stats--atari report--atari --distribution "
+    "--phase-moves --min-games --planes --split --seed --symmetries",
     "Five-in-a-row": "scan--rules scan--solve scan--budget",
     "Output": "--out --format --excel --columns --limit --shuffle --title --charts --comments "
     "--no-board --plain --crop --svg --png --html --proof --overwrite --prune",
     "Which games": "--game-type --size --years --handicap --player --rank --where "
     "--skip-suspect --skip-irregular --skip-duplicates --skip-near-duplicates "
-    "--since --include-suspect --include-irregular --allow-unfinished",
+    "--since --aliases --include-suspect --include-irregular --allow-unfinished",
     "Running": "--port --no-browser --jobs --scheduler --strict --strict-new --summary --quiet",
 }
 _HEADING_OF = {flag: heading for heading, flags in _FLAGS.items() for flag in flags.split()}
@@ -98,6 +98,24 @@ def reading_options(command: Callback) -> Callback:
         ),
         click.option(
             "--variations", is_flag=True, help="Follow every branch, not only the main line."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def adjust_options(command: Callback) -> Callback:
+    """The options that `stats` and `report` share."""
+    for option in (
+        click.option(
+            "--atari",
+            metavar="CONDITION",
+            help="Count only the ataris that meet this SQL, like 'stone_count >= 3'.",
+        ),
+        repeatable(
+            "--adjust",
+            "KEY",
+            "Compare like with like: give all rows the same mix of this key. Repeatable.",
         ),
     ):
         command = option(command)

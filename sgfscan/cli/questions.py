@@ -8,7 +8,7 @@ import click
 
 from sgfscan.cli.answers import answer_file, answer_options, overwrite_option, print_notes
 from sgfscan.cli.filter_options import filter_options
-from sgfscan.cli.options import Command
+from sgfscan.cli.options import Command, adjust_options
 from sgfscan.games.events import EVENT_KINDS, LEVELS, MOTIFS, PUZZLE_KINDS
 from sgfscan.games.text import counted, flag_of
 
@@ -26,10 +26,12 @@ if TYPE_CHECKING:
     metavar="KEY",
     multiple=True,
     help="One row for each size, year, decade, handicap, event, server, rules, folder, report, "
-    "phase or opening; or, per side, color, rank, player, opponent, role or outcome; or for each "
-    "value of SQL on games, like 'year >= 2016'. Repeatable.",
+    "phase or opening; or, per side, color, rank, player, opponent, role or outcome; or, of "
+    "ataris, cause, reply, fate or group_size; or for each value of SQL on games, like "
+    "'year >= 2016'. Repeatable.",
 )
 @click.option("--against", metavar="VALUE", help="Add each figure's difference from this row.")
+@adjust_options
 @click.option(
     "--columns",
     metavar="NAME,...",
@@ -65,7 +67,8 @@ def stats(
     \b
     Examples:
       sgfscan stats out --by size --by phase
-      sgfscan stats out --by "year >= 2016" --against false --handicap 0
+      sgfscan stats out --by "year >= 2016" --against false --adjust handicap
+      sgfscan stats out --by reply --atari "cause = 'opponent'" --columns lost_share
       sgfscan stats out --player NAME --by role --against opponent
       sgfscan stats out --by rank --skip-duplicates --min-games 30 -o ranks.csv
     """
@@ -73,22 +76,21 @@ def stats(
     from sgfscan.exports.rows import print_rows, write_rows
     from sgfscan.questions.corpus import asked
     from sgfscan.questions.stats import answer_distribution, answer_stats, open_corpus
-    from sgfscan.questions.totals import with_columns
 
-    names = ("against", "phase_moves", "min_games", "game_type")
-    given = {name: value for name in names if (value := options.pop(name)) is not None}
+    names = ("against", "adjust", "atari", "phase_moves", "min_games", "game_type")
+    given = {name: value for name in names if (value := options.pop(name)) not in (None, ())}
     if distribution and given:
         raise click.UsageError(f"{flag_of(min(given))} does not go with --distribution")
     game_type = "go" if distribution else given.pop("game_type", None)
 
     def ask(corpus: "Corpus") -> "Answer":
         if distribution:
-            return answer_distribution(corpus, distribution, by)
-        return answer_stats(corpus, by, **given)
+            return answer_distribution(corpus, distribution, by, columns)
+        return answer_stats(corpus, by, columns, **given)
 
     with asked(lambda: open_corpus(outs, game_type, **options), ask) as (corpus, answer):
-        output = answer_file(format, path, corpus.reports, overwrite)
-        rows = with_columns(answer.rows, answer.keys, columns) if columns else answer.rows
+        output = answer_file(format, path, corpus, overwrite)
+        rows = answer.rows
         if output is not None:
             answer.notes.append(f"Wrote {counted(write_rows(rows, output), 'row')} to {path}.")
         elif format in ("csv", "json"):
@@ -150,7 +152,7 @@ def query(
         return Corpus(open_reports(outs, allow_unfinished), Filters(**filters))
 
     with asked(open_corpus, lambda corpus: ask(corpus, sql)) as (corpus, rows):
-        output = answer_file(format, path, corpus.reports, overwrite)
+        output = answer_file(format, path, corpus, overwrite)
         if output is None:
             print_rows(rows, format or "table")
         else:
@@ -243,7 +245,7 @@ def find(
 
     wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
     reports = open_reports(outs, allow_unfinished)
-    file = hit_file(wanted, path, limit, reports, overwrite)
+    file = hit_file(wanted, path, limit, reports, overwrite, given["aliases"])
     with open_search(reports, wanted, Filters(**given)) as search:
         _answer(search, file, limit)
 
@@ -302,7 +304,7 @@ def puzzles(
     choice = Choice(**{field.name: given.pop(field.name) for field in fields(Choice)})
     where, title = Where(given.pop("jobs"), None, given.pop("scheduler")), given.pop("title")
     reports = open_reports(outs, allow_unfinished)
-    file = puzzle_file(path, limit, reports, overwrite)
+    file = puzzle_file(path, limit, reports, overwrite, given["aliases"])
     with open_puzzles(reports, choice, Filters(**given), where, title) as search:
         _answer(search, file, limit)
 

@@ -32,9 +32,11 @@ def summary_diagram(search: Search) -> Diagram | None:
 
 
 def win_share_text(move: Mapping[str, Any]) -> str:
-    """Like `60.0% (23-88%)`, or nothing if no game was decided."""
+    """Like `60.0% (23-88%)`, with no interval if its games all went one way."""
     if move["win_share"] is None:
         return ""
+    if move["win_share_low"] is None:
+        return f"{move['win_share']:.1%}"
     low, high = (100 * move[f"win_share_{end}"] for end in ("low", "high"))
     return f"{move['win_share']:.1%} ({low:.0f}-{high:.0f}%)"
 

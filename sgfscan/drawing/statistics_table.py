@@ -16,8 +16,8 @@ from sgfscan.drawing.text_table import (
     total_width,
 )
 from sgfscan.games.text import visible
+from sgfscan.questions.figures import BOUNDS, DIFFERENCE, figure_names
 from sgfscan.questions.rows import each_row
-from sgfscan.questions.totals import BOUNDS, DIFFERENCE, figure_names
 
 Row = dict[str, Any]
 
@@ -25,7 +25,8 @@ Row = dict[str, Any]
 _MAIN = (
     "games", "ataris_per_100_moves", "first_player_win_share", "group_positions", "share",
     "win_share", "given_per_100_moves", "suffered_per_100_moves", "distinct_ataris_per_100_moves",
-    "captured_share", "answered_share", "trapped_share", "self_atari_share",
+    "captured_share", "lost_share", "answered_share", "ignored_share", "trapped_share",
+    "self_atari_share",
     "ko_fights_per_100_games", "ladders_per_100_games", "ko_share", "mean_group_size",
     "atari_position_share", "draws", "undecided_on_board", "disagreements", "missed_forced_wins",
     "forced_wins", "ended_by_line", "ended_by_forbidden_move", "ended_by_captures",

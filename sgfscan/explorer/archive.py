@@ -62,7 +62,9 @@ class Archive:
     @contextmanager
     def corpus(self, given: Mapping[str, Any]) -> Iterator[Corpus]:
         """The Go games that pass the filters. One request has them at a time."""
-        filters = Filters(**self.filters.to_json() | dict(given))
+        filters = Filters(
+            **self.filters.to_json() | dict(given), aliases=self.filters.aliases or None
+        )
         with self._lock:
             if self._has_changed():
                 self._reopen()

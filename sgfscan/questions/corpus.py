@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 GAME_TYPES = ("go", "inarow")
+_MOST_UNKNOWN_ALIASES = 5
 
 
 def open_reports(outs: PathText | Iterable[PathText], allow_unfinished: bool) -> list[Report]:
@@ -129,6 +130,7 @@ class Corpus:
         if self.filters.players:
             unknown = self.database.unknown_players()
             notes += [no_such_player(name, self.database.players()) for name in unknown]
+        notes += self._alias_notes() + self._professional_notes()
         typed = " ".join([sql, *self.filters.where])
         for condition, names in LACKING_NAMES.items():
             named = re.search(rf"\b({names})\b(?!\s*\()", typed, re.IGNORECASE)
@@ -138,6 +140,27 @@ class Corpus:
                     f"{named[1]}. Run the same scan again to add it."
                 )
         return notes
+
+    def _alias_notes(self) -> list[str]:
+        unknown = self.database.unknown_aliases() if self.filters.aliases else []
+        notes = [
+            f"--aliases: {no_such_player(name, self.database.players())}"
+            for name in unknown[:_MOST_UNKNOWN_ALIASES]
+        ]
+        if others := unknown[_MOST_UNKNOWN_ALIASES:]:
+            notes.append(f"--aliases has {counted(len(others), 'more name')} that no player has.")
+        return notes
+
+    def _professional_notes(self) -> list[str]:
+        scanned_so = all(report.manifest.options.get("professional") for report in self.reports)
+        if scanned_so or not self.filters.wants_only_professionals:
+            return []
+        if not (games := self.database.dan_games_left_out()):
+            return []
+        return [
+            f"--rank left out {counted(games, 'game')} with ranks like 9d. If those are "
+            "professional, as in most historical collections, scan them with --professional."
+        ]
 
 
 @contextmanager

@@ -248,6 +248,25 @@ class Database:
         wanted = [storable(name) for name in self._filters.players]
         return [name for (name,) in self.execute(sql, [wanted])]
 
+    def unknown_aliases(self) -> list[str]:
+        """The names in `--aliases` that no game has, whatever the filters."""
+        written = " UNION ALL ".join(
+            f"SELECT nfc_normalize({side}_player) FROM sgfscan.written_games" for side in SIDES
+        )
+        sql = f"SELECT name FROM sgfscan.aliases WHERE name <> player EXCEPT ({written}) ORDER BY 1"
+        return [name for (name,) in self.execute(sql)]
+
+    def dan_games_left_out(self) -> int:
+        """How many that `rank` left out are from no server, and have a dan rank."""
+        places = f"SELECT place FROM {_JUDGED} WHERE left_out_by = 'rank'"
+        has_dan = " OR ".join(
+            f"({self._filters.is_player(s)} AND {s}_rank LIKE '%d')" for s in SIDES
+        )
+        sql = f"""SELECT count(*) FROM sgfscan.all_games
+            WHERE server IS NULL AND ({has_dan}) AND place IN ({places})"""
+        players = self._filters.parameters().get("players")
+        return int(self.execute(sql, {"players": players} if players else None)[0][0])
+
     def _with_views(self, run: Callable[[], Result]) -> Result:
         while True:
             try:
@@ -271,6 +290,8 @@ class Database:
         columns = SCHEMAS["games"].names
         select = self._selects.rows(list(self._game_types), "games", columns)
         self.connection.execute("CREATE SCHEMA sgfscan")
+        if self._filters.aliases:
+            select = self._with_aliases(select)
         self.connection.execute(f"CREATE VIEW sgfscan.all_games AS {select}")
         if self._is_narrowed:
             left_out_by, parameters = self._filters.first_failed(), self._filters.parameters()
@@ -289,6 +310,20 @@ class Database:
             self._leave_out_earlier_games()
         self._create_view("games", select)
         self.views["games"] = columns
+
+    def _with_aliases(self, games: str) -> str:
+        """The same SELECT, with each name's player in its place."""
+        aliases = self._filters.aliases
+        rows = pa.table({"name": list(aliases), "player": list(aliases.values())})
+        self.connection.from_arrow(rows).create("sgfscan.aliases")
+        self.connection.execute(f"CREATE VIEW sgfscan.written_games AS {games}")
+        players = [f"coalesce({side}.player, {side}_player) AS {side}_player" for side in SIDES]
+        joins = [
+            f"LEFT JOIN sgfscan.aliases AS {side} ON {side}.name = nfc_normalize({side}_player)"
+            for side in SIDES
+        ]
+        return f"""SELECT games.* REPLACE ({", ".join(players)})
+            FROM sgfscan.written_games AS games {" ".join(joins)}"""
 
     def _leave_out_earlier_games(self) -> None:
         """Last of the filters, so that a new copy of an old game still counts as a duplicate."""

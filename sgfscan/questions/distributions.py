@@ -7,23 +7,16 @@ import pyarrow as pa
 from sgfscan.errors import InputError
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
-from sgfscan.questions.go_figures import sides_of
-from sgfscan.questions.intervals import Sums, clustered_wilson
+from sgfscan.questions.figures import Figure, as_batch, mapped
+from sgfscan.questions.go_counts import sides_of
+from sgfscan.questions.intervals import wilson
 from sgfscan.questions.keys import Key
+from sgfscan.questions.labels import create, create_labels, key_columns, key_names, labelled
 from sgfscan.questions.position_rows import main_line, require_every_position
-from sgfscan.questions.totals import (
-    Figure,
-    as_batch,
-    create,
-    estimates,
-    key_columns,
-    key_names,
-    key_order,
-    mapped,
-)
+from sgfscan.questions.spreads import UNIT_KEYS, create_shares, share_estimate
 
 MEASURES = {"liberties": "liberty_count", "sizes": "stone_count"}
-_SHARE = Figure("share", "part", "whole", clustered_wilson)
+_SHARE = Figure("share", "part", "whole", wilson)
 
 
 def group_figures(corpus: Corpus, keys: Sequence[Key], measure: str) -> pa.RecordBatchReader:
@@ -34,32 +27,16 @@ def group_figures(corpus: Corpus, keys: Sequence[Key], measure: str) -> pa.Recor
     groups = f"""SELECT {GAME}, color, {column}, sum(position_count)::DOUBLE AS part
         FROM {main_line(corpus, "groups", ["color", "position_count", column])} GROUP BY ALL"""
     sides = sides_of(corpus, groups, keys, any(key.per_side for key in keys))
-    cluster, row = ", ".join([GAME, *names]), f"PARTITION BY {', '.join(names)}" if keys else ""
-    # A game that lacks a value is still in that value's sample, so three sums span the row.
-    create(
-        corpus,
-        "sums",
-        f"""WITH parts AS (
-            SELECT {GAME}, {key_columns(keys)} {column}, sum(part) AS part
-            FROM ({sides}) AS games GROUP BY ALL
-        ), clusters AS (
-            SELECT *, sum(part) OVER cluster AS whole,
-                {column} = min({column}) OVER cluster AS is_first
-            FROM parts WINDOW cluster AS (PARTITION BY {cluster})
-        )
-        SELECT {", ".join([*names, column])}, {key_order(keys)},
-            sum(count_if(is_first)) OVER whole_row::DOUBLE AS games,
-            sum(part) AS part, sum(sum(part)) OVER whole_row AS whole,
-            sum(part * part) AS part_squared, sum(part * whole) AS part_by_whole,
-            sum(sum(part * whole)) OVER whole_row AS whole_squared
-        FROM clusters GROUP BY {", ".join([*names, column])} WINDOW whole_row AS ({row})""",
-    )
+    parts = f"SELECT {UNIT_KEYS}, {key_columns(keys)} {column} AS value, sum(part) AS part"
+    create(corpus, "parts", f"{parts} FROM ({sides}) AS games GROUP BY ALL")
+    create_labels(corpus, keys, "parts")
+    create_shares(corpus.database, labelled("parts", keys))
 
     def finished(batch: pa.RecordBatch) -> pa.RecordBatch:
-        sums = Sums(*(batch[name].to_numpy() for name in Sums._fields))
         columns = {key.name: batch[name] for key, name in zip(keys, names, strict=True)}
-        columns |= {column: batch[column], "group_positions": batch["part"].cast(pa.int64())}
-        return as_batch(columns | estimates(_SHARE, sums), ["color", column, "group_positions"])
+        columns |= {column: batch["value"], "group_positions": batch["part"].cast(pa.int64())}
+        columns |= _SHARE.with_bounds(share_estimate(batch))
+        return as_batch(columns, ["color", column, "group_positions"])
 
-    sql = f"SELECT * EXCLUDE (place) FROM sums ORDER BY place, {column}"
+    sql = "FROM shares JOIN labels USING (row_id) ORDER BY row_id, value"
     return mapped(corpus.database.stream(sql), finished)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypedDict
+from unicodedata import normalize
 
 from sgfscan.errors import InputError
 from sgfscan.formats.spellings import Unreadable, read_rank
@@ -45,6 +46,8 @@ class FilterArguments(ScanFilterArguments, total=False):
     skip_duplicates: bool
     skip_near_duplicates: bool
     since: int | None
+    # A file, a DataFrame, or a dict from names to players. It leaves no game out.
+    aliases: Any
 
 
 class Filters:
@@ -63,13 +66,20 @@ class Filters:
         skip_irregular: bool = False,
         skip_near_duplicates: bool = False,
         since: int | None = None,
+        aliases: Any = None,
         **unknown: object,
     ) -> None:
         refuse_keywords(unknown, FilterArguments.__annotations__)
         self.sizes = sorted({_size(text) for text in _split(size)})
         self.years = _ranges(years, "--years", "2015 or 2010-2019", int)
         self.handicaps = _ranges(handicap, "--handicap", "0 or 2-9", int)
-        self.players = sorted(set(_as_list(player)))
+        self.aliases_given = aliases
+        self.aliases: dict[str, str] = {}
+        if aliases is not None:
+            from sgfscan.questions.aliases import read_aliases
+
+            self.aliases = read_aliases(aliases)
+        self.players = sorted({self.aliases.get(name, name) for name in _as_list(player)})
         self.ranks = _ranges(rank, "--rank", "5k or 1d-9d", read_strength)
         self.where = sorted({text.strip() for text in _as_list(where)})
         self.skip_suspect, self.skip_duplicates = bool(skip_suspect), bool(skip_duplicates)
@@ -79,6 +89,16 @@ class Filters:
 
     def __bool__(self) -> bool:
         return bool(self.to_json())
+
+    @property
+    def wants_only_professionals(self) -> bool:
+        return bool(self.ranks) and all(low and low > 100 for low, _ in self.ranks)
+
+    @property
+    def names_as_written(self) -> list[str]:
+        """The `players` under all the names that records may give them."""
+        names = [name for name, player in self.aliases.items() if player in self.players]
+        return [*self.players, *names, *(normalize("NFD", name) for name in names)]
 
     def to_json(self) -> dict[str, Any]:
         """The filters that are set, in one spelling. `Filters(**that)` gives them back."""

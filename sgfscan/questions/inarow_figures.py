@@ -1,24 +1,20 @@
 """Five-in-a-row games: who wins, how games end, and which forced wins were missed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
+from sgfscan.questions.figures import BOUNDS, Figure, as_batch, mapped
 from sgfscan.questions.intervals import wilson
 from sgfscan.questions.keys import Key
+from sgfscan.questions.labels import create, key_columns
 from sgfscan.questions.position_rows import main_line
-from sgfscan.questions.totals import (
-    BOUNDS,
-    Against,
-    Figure,
-    as_batch,
-    create,
-    key_columns,
-    mapped,
-    totals,
-)
+from sgfscan.questions.spreads import UNIT_KEYS
+from sgfscan.questions.strata import stratum_column
+from sgfscan.questions.totals import Comparison, Totals, totals
 
 ENDINGS = {
     "ended_by_line": "line",
@@ -71,11 +67,12 @@ def has_searches(corpus: Corpus) -> bool:
 
 
 def inarow_figures(
-    corpus: Corpus, keys: Sequence[Key], against: Against | None = None
-) -> pa.RecordBatchReader:
+    corpus: Corpus, keys: Sequence[Key], comparison: Comparison | None = None
+) -> Totals:
     """The results of five-in-a-row games, with a row for each value of the keys."""
     names = [key.name for key in keys]
-    if "opening" in names:
+    adjust = comparison.adjust if comparison else ()
+    if "opening" in [key.name for key in [*keys, *adjust]]:
         for report in corpus.reports_of_type:
             report.require_columns("verdicts", ["opening"])
     corpus.database.use("verdicts")
@@ -88,7 +85,8 @@ def inarow_figures(
         source += f" LEFT JOIN ({_SEARCHES.format(threats=threats)}) USING ({GAME})"
         counts |= _OF_SEARCHES
     tallies = ", ".join(f"coalesce(({sql})::DOUBLE, 0) AS {name}" for name, sql in counts.items())
-    create(corpus, "clusters", f"SELECT {GAME}, {key_columns(keys)} {tallies} FROM {source}")
+    selected = f"{UNIT_KEYS}, {stratum_column(adjust)}, {key_columns(keys)} {tallies}"
+    create(corpus, "clusters", f"SELECT {selected} FROM {source}")
 
     share = [_SHARE.name + ending for ending in ("", *BOUNDS)]
     order = [*names, *list(_OF_GAME)[:3], *share, *_OF_GAME, *_OF_SEARCHES]
@@ -100,4 +98,5 @@ def inarow_figures(
         )
         return as_batch(columns, list(_OF_GAME))
 
-    return mapped(totals(corpus, keys, list(counts), [_SHARE], against), arranged)
+    summed = totals(corpus, keys, list(counts), [_SHARE], comparison)
+    return replace(summed, rows=mapped(summed.rows, arranged))

@@ -20,7 +20,6 @@ from sgfscan.go.pattern_search import NO_MOVE, PatternHit, find_hits
 from sgfscan.go.patterns import Placements, place
 from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import Picks
-from sgfscan.questions.intervals import wilson_bounds
 from sgfscan.reports.report import Report
 from sgfscan.tables.columns import INT, KEY, TEXT, schema
 
@@ -28,22 +27,9 @@ UNKNOWN_YEAR = 0
 # As a move's colour: the game has no further move in the area.
 NOBODY = 0
 
-# A colour and a point of the pattern, whose points are counted row by row.
-Move = tuple[int, int]
-
-
-class Continuation(NamedTuple):
-    """A next move in the pattern's own frame and colours."""
-
-    color: int
-    row: int
-    column: int
-    hits: int
-    # The share that the move's player won, of its hits in games that someone won.
-    win_share: float | None
-    # Its 95% interval.
-    win_share_low: float | None
-    win_share_high: float | None
+# A point of the pattern, counted row by row, times 4, plus a colour. Moves that a symmetry of the
+# pattern makes alike have one number.
+Move = int
 
 
 @dataclass
@@ -51,43 +37,13 @@ class Tally:
     # By year.
     games: Counter[int] = field(default_factory=Counter)
     games_with_hits: Counter[int] = field(default_factory=Counter)
-    # Hits by next move: all, and those whose game the move's player won and lost.
+    # Hits by next move.
     continuations: Counter[Move] = field(default_factory=Counter)
-    won: Counter[Move] = field(default_factory=Counter)
-    lost: Counter[Move] = field(default_factory=Counter)
     unsearchable: int = 0
 
     def add(self, other: "Tally") -> None:
         for name, value in vars(other).items():
             setattr(self, name, getattr(self, name) + value)
-
-    def ranked(self, pattern: Pattern, fixed_color: bool) -> list[Continuation]:
-        """The commonest first. Moves that a symmetry of the pattern makes alike count as one."""
-        twins = [form for form in pattern.forms(fixed_color) if form.looks == pattern]
-        alike: dict[Move, list[Move]] = {}
-        for color, point in self.continuations:
-            if color != NOBODY:
-                least = min(
-                    (BLACK + WHITE - color if twin.swapped else color, twin.origins.item(point))
-                    for twin in twins
-                )
-                alike.setdefault(least, []).append((color, point))
-        found = []
-        for (color, point), moves in sorted(alike.items()):
-            hits, won, lost = (
-                sum(counts[move] for move in moves)
-                for counts in (self.continuations, self.won, self.lost)
-            )
-            row, column = divmod(point, pattern.shape[1])
-            found.append(Continuation(color, row, column, hits, *_win_share(won, lost)))
-        return sorted(found, key=lambda continuation: -continuation.hits)
-
-
-def _win_share(won: int, lost: int) -> tuple[float | None, float | None, float | None]:
-    if not (decided := won + lost):
-        return None, None, None
-    low, high = wilson_bounds(won / decided, decided)
-    return won / decided, float(low), float(high)
 
 
 PATTERN_HITS = schema(
@@ -97,6 +53,9 @@ PATTERN_HITS = schema(
     (pa.bool_(), "swapped"),
     (INT, "next_row? next_column? next_color? next_node?"),
 )
+
+# How often each game has each next move, by whether that move's player won or lost it.
+DECIDED_HITS = schema((TEXT, "report"), *KEY, (INT, "move hits"), (pa.bool_(), "won"))
 
 _COLUMNS = ["source", "game", "height", "width", "steps", "main_line_steps", "year", "winner"]
 _PLAYERS = ["black_player", "white_player"]
@@ -126,6 +85,8 @@ class Found(NamedTuple):
     # As `PATTERN_HITS`, but with text as dictionaries, since many hits share a source.
     hits: pa.Table
     tally: Tally
+    # As `DECIDED_HITS`.
+    decided: pa.Table
 
 
 def load_kernel() -> None:
@@ -147,13 +108,11 @@ def search_part(task: Task) -> Found:
     played = hits["next_color"]
     next_color = np.where(has_next, np.where(swapped, BLACK + WHITE - played, played), NOBODY)
     years = games["year"].fill_null(UNKNOWN_YEAR).to_numpy()
-    winners = games["winner"].fill_null(0).to_numpy()[hits["game"]]
+    moves = np.where(has_next, _alike(query)[next_color, next_point], NOBODY)
     tally = Tally(
         _count(years[searched]),
         _count(years[np.bincount(hits["game"], minlength=len(games)) > 0]),
-        _count_moves(next_color, next_point, slice(None)),
-        _count_moves(next_color, next_point, winners == played),
-        _count_moves(next_color, next_point, winners == BLACK + WHITE - played),
+        _count(moves),
         unsearchable=int(chosen.sum() - searched.sum()),
     )
 
@@ -170,7 +129,31 @@ def search_part(task: Task) -> Found:
         swapped[first],
         *(pa.array(column, mask=~has_next[first]) for column in nexts),
     ]
-    return Found(pa.table(values, PATTERN_HITS.names), tally)
+    return Found(pa.table(values, PATTERN_HITS.names), tally, _decided(task, games, hits, moves))
+
+
+def _decided(task: Task, games: pa.Table, hits: Array, moves: Array) -> pa.Table:
+    winners = games["winner"].fill_null(0).to_numpy()[hits["game"]]
+    codes = hits["game"].astype(np.int64) << 32 | moves << 1 | (winners == hits["next_color"])
+    codes, counts = np.unique(codes[(winners != 0) & (moves != NOBODY)], return_counts=True)
+    keys = games.select(["source", "game"]).take(codes >> 32)
+    report = pa.repeat(storable(task.report.name), len(codes))
+    columns = [report, *keys.columns, (codes & 0xFFFFFFFF) >> 1, counts, codes & 1 == 1]
+    return pa.table(columns, DECIDED_HITS.names).cast(DECIDED_HITS)
+
+
+@lru_cache(maxsize=4)
+def _alike(query: Query) -> Array:
+    """By colour and point of the pattern: the `Move`, which is the least of its mirror images."""
+    twins = [form for form in _forms(query) if form.looks == query.pattern]
+    points = np.array([twin.origins.ravel() for twin in twins], np.int64)
+    swapped = np.array([[twin.swapped] for twin in twins])
+    moves = np.zeros((3, points.shape[1]), np.int64)
+    for color in (BLACK, WHITE):
+        colors = np.where(swapped, BLACK + WHITE - color, color)
+        least_color, least_point = np.divmod((colors << 16 | points).min(axis=0), 1 << 16)
+        moves[color] = least_point << 2 | least_color
+    return moves
 
 
 def _picked(hits: Array, games: pa.Table, task: Task) -> Array:
@@ -254,8 +237,3 @@ def _frames(query: Query) -> tuple[Array, Array]:
 def _count(values: Array) -> Counter[int]:
     distinct, counts = np.unique(values, return_counts=True)
     return Counter(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
-
-
-def _count_moves(colors: Array, points: Array, which: Array | slice) -> Counter[Move]:
-    counts = _count((points << 2 | colors)[which])
-    return Counter({(code & 3, code >> 2): count for code, count in counts.items()})

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sgfscan.games.pattern import Pattern
 from sgfscan.games.text import counted
+from sgfscan.questions.continuations import Results, WinShares, ranked
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.hits import Picks, Search
 from sgfscan.questions.kept_games import check_kept, chosen_parts
@@ -53,15 +54,17 @@ def _periods(years: list[dict[str, Any]]) -> list[dict[str, Any]]:
 class PatternSummary:
     """`continuations`, `years` and `periods` are lists of plain dicts, ready for a DataFrame."""
 
-    def __init__(self, pattern: Pattern, fixed_color: bool, tally: Tally) -> None:
+    def __init__(
+        self, pattern: Pattern, fixed_color: bool, tally: Tally, win_shares: WinShares
+    ) -> None:
         self.pattern, self.fixed_color = pattern, fixed_color
         self.hit_count = tally.continuations.total()
-        ranked = tally.ranked(pattern, fixed_color)
-        points = dict.fromkeys((move.row, move.column) for move in ranked)
+        moves = ranked(tally.continuations, win_shares, pattern.shape[1])
+        points = dict.fromkeys((move.row, move.column) for move in moves)
         self.letters: dict[tuple[int, int], str] = dict(zip(points, _LETTERS, strict=False))
         self.continuations: list[dict[str, Any]] = [
             {"letter": self.letters.get((move.row, move.column)), **move._asdict()}
-            for move in ranked
+            for move in moves
         ]
         self.years: list[dict[str, Any]] = [
             {
@@ -73,7 +76,7 @@ class PatternSummary:
             for year, games in sorted(tally.games.items())
         ]
         self.periods = _periods(self.years)
-        self.no_continuation = self.hit_count - sum(move.hits for move in ranked)
+        self.no_continuation = self.hit_count - sum(move.hits for move in moves)
 
 
 _BATCH_ROWS = 20_000
@@ -92,25 +95,29 @@ class PatternSearch(Search):
         for report in corpus.reports_of_type:
             check_kept(corpus, report)
         self.tally = Tally()
+        self._win_shares: WinShares = {}
 
     def batches(self, limit: int | None) -> Iterator[pa.RecordBatch]:
         def still_wanted() -> int | None:
             return None if limit is None else max(limit - self.hit_count, 0)
 
         def tasks() -> Iterator[Task]:
-            players = self.corpus.filters.players
+            players = self.corpus.filters.names_as_written
             for report in self.corpus.reports_of_type:
                 for path, chosen in chosen_parts(self.corpus, report):
                     yield Task(
                         self.query, report, path, chosen, still_wanted(), self._picks, players
                     )
 
-        with closing(self._run(tasks())) as results:
-            for hits, tally in results:
+        results = Results(self.corpus)
+        with closing(self._run(tasks())) as found:
+            for hits, tally, decided in found:
+                results.add(decided)
                 wanted = hits[: still_wanted()]
                 self.tally.add(tally)
                 self.hit_count += tally.continuations.total()
                 yield from (batch.cast(self.schema) for batch in wanted.to_batches(_BATCH_ROWS))
+        self._win_shares = results.win_shares()
         self.games_searched = self.tally.games.total()
         self.games_with_hits = self.tally.games_with_hits.total()
 
@@ -133,8 +140,9 @@ class PatternSearch(Search):
         return notes
 
     def summary(self) -> PatternSummary:
-        """Of the games searched so far."""
-        return PatternSummary(self.query.pattern, self.query.fixed_color, self.tally)
+        """Known once `batches` has run to its end."""
+        pattern, fixed_color, _ = self.query
+        return PatternSummary(pattern, fixed_color, self.tally, self._win_shares)
 
     def _run(self, tasks: Iterator[Task]) -> Generator[Found, None, None]:
         if self._where.executor is None and self._where.scheduler is None:

@@ -8,13 +8,12 @@ import pandas as pd
 from sgfscan.games.record import Array
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
-from sgfscan.questions.go_figures import sides_of
-from sgfscan.questions.keys import Key
+from sgfscan.questions.go_counts import sides_of
+from sgfscan.questions.keys import SIZE_BANDS, Key
+from sgfscan.questions.labels import create
 from sgfscan.questions.position_rows import main_line
-from sgfscan.questions.totals import create
 from sgfscan.reports.older_formats import WITHOUT_TACTICS
 
-SIZE_BANDS = {"1": 1, "2": 2, "3": 3, "4-5": 4, "6-9": 6, "10+": 10}
 MOST_LIBERTIES = 12
 _CANDIDATES = 2000
 

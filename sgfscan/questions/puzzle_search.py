@@ -65,7 +65,9 @@ class PuzzleSearch(Search):
 
     def by_task(self, in_processes: bool = False) -> Generator[list[Row], None, None]:
         """The puzzles of each few games, which may be none."""
-        tasks = (_Task(games, self.choice, self.corpus.filters.players) for games in self._games)
+        tasks = (
+            _Task(games, self.choice, self.corpus.filters.names_as_written) for games in self._games
+        )
         prepare = load_kernels if in_processes else None
         if self._where.executor is None and self._where.scheduler is None:
             load_kernels()

@@ -10,20 +10,20 @@ import pyarrow as pa
 from sgfscan.errors import InputError
 from sgfscan.games.events import EVENT_KINDS
 from sgfscan.games.text import counted
+from sgfscan.questions.atari_condition import read_condition
 from sgfscan.questions.corpus import Corpus
-from sgfscan.questions.filters import null_notes, storable
+from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import FOUND, HIT_KEY, MOVE_NUMBERS, Picks, Search, store_rows
 from sgfscan.questions.query import ask
-from sgfscan.questions.sql import explained, expression, quoted
+from sgfscan.questions.sql import explained, quoted
 from sgfscan.reports.kept import games_named
 from sgfscan.reports.report import Report
-from sgfscan.tables.catalog import SCHEMAS
 
 # Left out on a terminal, where a hit should fit one line.
 _UNPRINTED = {
     "--event": "kind end_node row column",
     "--atari": "liberty_row liberty_column end_node end_move_number end_stone_count escape_cells "
-    "reply repeats ko_escape",
+    "reply repeats ko_escape fate counter",
     "--irregular": "",
     "--sql": "",
 }
@@ -97,18 +97,11 @@ def find_irregular(corpus: Corpus, picks: Picks) -> SqlSearch:
 
 def find_ataris(corpus: Corpus, picks: Picks, condition: str) -> SqlSearch:
     """The ataris that meet the user's SQL condition, largest first."""
-    if not condition.strip():
-        raise InputError("--atari: give a condition like 'stone_count >= 5', or true for all")
-    words = set(re.findall(r"\w+", re.sub(r"'[^']*'", "", condition).lower()))
-    for report in corpus.reports_of_type:
-        for column in words.intersection(SCHEMAS["ataris"].names):
-            report.require_columns("ataris", [column])
-    where = expression(storable(condition), "--atari")
+    where, notes = read_condition(corpus, condition)
     select = f"{_with_games('ataris')} WHERE {where}"
     order = f'stone_count DESC, {_GAME}, node, "row", "column"'
     search = SqlSearch(corpus, picks, "Groups in atari", select, order, "--atari", condition)
-    nulls = corpus.database.null_counts(where, "--atari", "ataris", _joined("ataris"))
-    search.further_notes = null_notes("--atari", nulls, "atari")
+    search.further_notes = notes
     return search
 
 

@@ -1,6 +1,6 @@
 """`sgfscan.stats` and `sgfscan.distribution`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -8,9 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from sgfscan.errors import InputError
+from sgfscan.games.options import whole_number
 from sgfscan.games.text import counted
+from sgfscan.questions.atari_condition import narrow_ataris
 from sgfscan.questions.corpus import Corpus, game_types, open_reports
 from sgfscan.questions.distributions import MEASURES, group_figures
+from sgfscan.questions.figures import asked_columns, figure_of, with_columns
 from sgfscan.questions.filters import FilterArguments, Filters
 from sgfscan.questions.go_figures import go_figures, tactics_notes
 from sgfscan.questions.inarow_figures import has_searches, inarow_figures
@@ -23,13 +26,16 @@ from sgfscan.questions.keys import (
     Key,
     key_notes,
     named,
+    read_adjust,
     read_keys,
 )
-from sgfscan.questions.totals import Against, with_columns
+from sgfscan.questions.labels import Against
+from sgfscan.questions.totals import Comparison
 from sgfscan.reports.frames import to_frame
 from sgfscan.sources.inputs import PathText
 
 Outs = PathText | Iterable[PathText]
+Columns = str | Iterable[str] | None
 
 
 @dataclass
@@ -42,10 +48,8 @@ class Answer:
     left_out: dict[str, int]
     notes: list[str]
 
-    def to_frame(self, columns: str | Iterable[str] | None = None) -> pd.DataFrame:
-        wanted = [columns] if isinstance(columns, str) else list(columns or ())
-        rows = with_columns(self.rows, self.keys, wanted) if wanted else self.rows
-        frame = to_frame(rows.read_all())
+    def to_frame(self) -> pd.DataFrame:
+        frame = to_frame(self.rows.read_all())
         frame.attrs = {"left_out": self.left_out, "notes": self.notes}
         return frame
 
@@ -60,62 +64,57 @@ def open_corpus(
 
 
 def answer_stats(
-    corpus: Corpus, by: By, against: object = None, phase_moves: int = 50, min_games: int = 0
+    corpus: Corpus,
+    by: By,
+    columns: Columns = None,
+    against: object = None,
+    adjust: By = None,
+    atari: str | None = None,
+    phase_moves: int = 50,
+    min_games: int = 0,
 ) -> Answer:
     """The rows of `stats`, some at a time."""
     if not 1 <= phase_moves < 2**31:
         raise InputError(f"--phase-moves: {phase_moves} is not a positive number")
-    keys = read_keys(by, GO_KEYS if corpus.game_type == "go" else INAROW_KEYS, corpus)
+    allowed = GO_KEYS if corpus.game_type == "go" else INAROW_KEYS
+    keys, asked = read_keys(by, allowed, corpus), asked_columns(columns)
     if against is not None and len(keys) != 1:
         raise InputError("--against needs exactly one --by, whose rows it compares")
-    base = None if against is None else Against(keys[0], against)
-    left_out = dict(corpus.left_out)
-    if corpus.game_type == "go":
-        notes = _notes(corpus, keys) + tactics_notes(corpus)
-        if corpus.filters.players and not any(key.per_side for key in keys):
-            notes.append("Both sides of these games are counted; --by role tells them apart.")
-        rows = go_figures(corpus, keys, phase_moves, base)
-    else:
+    comparison = Comparison(
+        None if against is None else Against(keys[0], against),
+        read_adjust(adjust, keys, allowed, corpus),
+        whole_number(min_games, "--min-games", least=0),
+    )
+    if corpus.game_type != "go":
         # A win share pooled over rule sets or sizes would mean nothing.
         keys = list(dict.fromkeys([*named("rules", "size"), *keys]))
-        notes = _notes(corpus, keys)
+    names = [key.name for key in keys]
+    notes = _notes(corpus, keys, comparison.adjust, atari) + narrow_ataris(corpus, atari)
+    if corpus.game_type == "go":
+        only = {figure_of(name) for name in asked if name not in names}
+        summed = go_figures(corpus, keys, phase_moves, comparison, only=only)
+        notes += tactics_notes(corpus)
+        if corpus.filters.players and not any(key.per_side for key in [*keys, *comparison.adjust]):
+            notes.append("Both sides of these games are counted; --by role tells them apart.")
+    else:
+        summed = inarow_figures(corpus, keys, comparison)
         if not has_searches(corpus):
             notes.append(
                 "Missed wins need every report scanned with --at all and the same --solve."
             )
-        rows = inarow_figures(corpus, keys, base)
-    answer = Answer(rows, [key.name for key in keys], left_out, notes)
-    if min_games:
-        rows_share_games = any(key.per_side or key.name == "phase" for key in keys)
-        _drop_small_rows(answer, min_games, rows_share_games)
-    return answer
+    left_out = corpus.left_out | ({"min_games": summed.small_rows_games} if min_games else {})
+    return Answer(with_columns(summed.rows, names, asked), names, left_out, notes + summed.notes)
 
 
-def answer_distribution(corpus: Corpus, of: str, by: By) -> Answer:
+def answer_distribution(corpus: Corpus, of: str, by: By, columns: Columns = None) -> Answer:
     """The rows of `distribution`, some at a time."""
     if of not in MEASURES:
         raise InputError(f"--distribution: {of!r} is not one of {', '.join(MEASURES)}")
     keys = read_keys(by, GAME_KEYS + SIDE_KEYS, corpus)
     left_out, notes = dict(corpus.left_out), _notes(corpus, keys)
     labels = [*(key.name for key in keys), MEASURES[of]]
-    return Answer(group_figures(corpus, keys, of), labels, left_out, notes)
-
-
-def _drop_small_rows(answer: Answer, min_games: int, rows_share_games: bool) -> None:
-    """The note on them is added once the last row has been read."""
-
-    def batches(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
-        rows = games = 0
-        for batch in reader:
-            counts = batch["games"].to_numpy()
-            small = counts < min_games
-            rows, games = rows + int(small.sum()), games + int(counts[small].sum())
-            yield batch.filter(pa.array(~small))
-        answer.left_out["min_games"] = games
-        in_games = "" if rows_share_games else f"{counted(games, 'game')}, in "
-        answer.notes.append(f"--min-games left out {in_games}{counted(rows, 'row')}.")
-
-    answer.rows = pa.RecordBatchReader.from_batches(answer.rows.schema, batches(answer.rows))
+    rows = with_columns(group_figures(corpus, keys, of), labels, asked_columns(columns))
+    return Answer(rows, labels, left_out, notes)
 
 
 def ranked_servers(corpus: Corpus) -> list[str]:
@@ -125,9 +124,12 @@ def ranked_servers(corpus: Corpus) -> list[str]:
     return [server for (server,) in corpus.database.execute(sql)]
 
 
-def _notes(corpus: Corpus, keys: Sequence[Key]) -> list[str]:
-    notes, names = corpus.notes(" ".join(key.sql for key in keys)), [key.name for key in keys]
-    notes += key_notes(keys, corpus)
+def _notes(
+    corpus: Corpus, keys: Sequence[Key], adjust: Sequence[Key] = (), atari: str | None = None
+) -> list[str]:
+    names = [key.name for key in [*keys, *adjust]]
+    notes = corpus.notes(" ".join([atari or "", *(key.sql for key in [*keys, *adjust])]))
+    notes += key_notes(keys, corpus) + key_notes(adjust, corpus, "--adjust")
     if others := corpus.left_out.get("game_type"):
         notes.insert(
             0,

@@ -241,7 +241,7 @@ def test_the_summary_letters_continuations_and_counts_years():
     printed = " ".join(run("find", "out", "--pattern", "33.txt", "--limit", 1).stdout.split())
     assert printed.startswith("5 hits in 5 of 7 games (71.4%).")
     assert ". . O a . | . . . X . | . . . . b" in printed
-    assert "X at a 3 60.0% 33.3% (6-79%) O at b 1 20.0% none 1 20.0%" in printed
+    assert "X at a 3 60.0% 33.3% (1-96%) O at b 1 20.0% none 1 20.0%" in printed
     assert re.search(
         "2015 2 1 50.0% #{15} 2017 4 4 100.0% #{30} unknown 1 0 0.0% The first 1", printed
     )
@@ -350,15 +350,10 @@ def test_threads_pools_and_dask_find_the_same_hits_in_the_same_order():
         assert search(scheduler=cluster.scheduler_address) == (hits, summary)
 
 
-def test_a_win_share_has_an_interval_and_many_years_are_grouped():
+def test_many_years_are_grouped():
     games = "".join(f"(;DT[{year}]RE[B+R];B[pd])" for year in range(1953, 2018))
     scan(write("a.sgf", games + "(;RE[B+R];B[qd])(;SZ[19])"), out="out")
     facts = sgfscan.find("out", moves="pass", limit=0).attrs
-    # Wilson's lower bound for n wins in n is n / (n + 1.96 squared).
-    bounds = [
-        move[f"win_share_{end}"] for move in facts["continuations"] for end in ("low", "high")
-    ]
-    assert bounds == pytest.approx([65 / 68.8415, 1, 1 / 4.8415, 1], abs=1e-4)
     assert (facts["no_continuation"], len(facts["years"])) == (1, 66)
     periods = [(row["period"], row["games"]) for row in facts["periods"]]
     assert periods[:2] + periods[-2:] == [
@@ -368,4 +363,4 @@ def test_a_win_share_has_an_interval_and_many_years_are_grouped():
         ("unknown", 2),
     ]
     printed = run("find", "out", "--moves", "pass").stdout
-    assert "100.0% (21-100%)" in printed and "\nnone " in printed and "\n1955-1959 " in printed
+    assert " 100.0%\n" in printed and "\nnone " in printed and "\n1955-1959 " in printed

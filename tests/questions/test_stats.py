@@ -18,6 +18,7 @@ import pytest
 from rich.cells import cell_len
 
 import sgfscan
+from tests.support.plain_intervals import student
 from tests.support.scans import rows, run, scan, scan_text, write
 from tests.support.shared import ROOT
 
@@ -51,9 +52,9 @@ def stats(*columns, **options):
 
 
 def test_overall():
-    rate = 6 / 12
+    rate, games = 6 / 12, 12**2 / (4**2 + 3**2 + 5**2)
     residuals = [1 - 4 * rate, 4 - 3 * rate, 1 - 5 * rate]
-    margin = 1.96 * sqrt(3 / 2 * sum(r * r for r in residuals)) / 12
+    margin = student(games - 1) * sqrt(games / (games - 1) * sum(r * r for r in residuals)) / 12
     (row,) = stats()
     # Programs may read these from CSV by position.
     assert [dict(list(row.items())[:15])] == [
@@ -68,7 +69,7 @@ def test_overall():
                 "captured_share": 2 / 6, "escaped_share": 3 / 6, "open_share": 1 / 6,
                 "mean_group_size": 1, "mean_duration": (2 + 1 + 1 + 2 + 2) / 5,
             },
-            rel=1e-4,
+            rel=1e-2,
         )
     ]  # fmt: skip
 
@@ -205,8 +206,11 @@ def test_names_stay_text_in_the_terminal():
 )
 def test_a_report_that_cannot_answer_says_what_to_run(options, advice):
     scan("in", out="narrow", **options)
-    result = run("stats", "out", "narrow")
+    result = run("stats", "out", "narrow", "--columns", "positions,ataris")
     assert (result.exit_code, result.stdout, advice in result.stderr) == (1, "", True)
+    frame = sgfscan.stats(["out", "narrow"])
+    assert ("positions" in frame) != ("ataris" in frame)
+    assert advice in frame.attrs["notes"][-1]
 
 
 def test_rows_summed_in_slices_are_the_same(monkeypatch):

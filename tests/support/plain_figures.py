@@ -1,7 +1,6 @@
 """The figures of Go games from their definitions, in pandas and loops, without DuckDB."""
 
 from collections import Counter, defaultdict
-from math import sqrt
 
 import pandas as pd
 
@@ -24,6 +23,8 @@ RATIOS = {
     "ladders_per_100_games": ("ladder_events", "games", 100),
     "ko_fights_per_100_games": ("ko_events", "games", 100),
     "win_share": ("wins", "results", 1),
+    "lost_share": ("lost", "ataris", 1),
+    "ignored_share": ("ignored", "answerable", 1),
 }
 
 
@@ -52,6 +53,7 @@ def counts_by_game(tables, row_of, per_side, band_moves=10**6):
     for row in tables["ataris"].itertuples():
         mine = counts(row, row.color)
         mine.update([row.cause, row.outcome], ataris=1, stones=row.stone_count)
+        mine["lost"] += row.fate == "captured"
         mine["distinct"] += not row.repeats
         if row.outcome != "open":
             mine.update(ended=1, duration=row.end_move_number - row.move_number)
@@ -60,6 +62,7 @@ def counts_by_game(tables, row_of, per_side, band_moves=10**6):
             mine["trapped"] += bool(row.trapped and not row.ko_escape)
             if not row.trapped and not pd.isna(row.reply):
                 mine.update(answerable=1, answered=int(row.reply in ("extend", "capture")))
+                mine["ignored"] += row.reply == "elsewhere" and not row.counter
     for row in tables["events"].itertuples():
         counts(row, row.color)[f"{row.kind}_events"] += 1
     return found
@@ -69,20 +72,3 @@ def ratio(games, name):
     part, whole, scale = RATIOS[name]
     total = sum(game[whole] for game in games.values())
     return scale * sum(game[part] for game in games.values()) / total if total else None
-
-
-def pulls(games, name):
-    """How far each game moves the ratio. The squares of these sum to its variance."""
-    part, whole, scale = RATIOS[name]
-    value, total = ratio(games, name) / scale, sum(game[whole] for game in games.values())
-    small_sample = sqrt(len(games) / (len(games) - 1))
-    return {
-        key: scale * small_sample * (game[part] - value * game[whole]) / total
-        for key, game in games.items()
-    }
-
-
-def margin(games, name, base=None):
-    """Half the width of the normal interval of a rate, or of its difference from `base`."""
-    own, other = pulls(games, name), pulls(base, name) if base else {}
-    return 1.959964 * sqrt(sum((own.get(k, 0) - other.get(k, 0)) ** 2 for k in own | other))

@@ -12,7 +12,7 @@ from sgfscan.drawing.page.parts import Chart
 from sgfscan.drawing.page.series import ENOUGH_GAMES, Series
 from sgfscan.questions import places
 from sgfscan.questions.filters import rank_of, read_strength
-from sgfscan.questions.keys import named
+from sgfscan.questions.keys import SIZE_BANDS, named
 from sgfscan.questions.stats import ranked_servers
 
 _RATE, _RATE_LABEL = "ataris_per_100_moves", "ataris per 100 moves"
@@ -26,11 +26,12 @@ def rates(series: Series, with_series: bool) -> Iterator[Chart]:
     """`with_series` adds a chart of the series themselves."""
     key = series.key
     if key and with_series and key.name not in ("year", "size", "rank", "phase"):
-        rows = [row for row in series.compared if row[key.name] in series.games]
-        frame = pd.DataFrame(rows)[[_RATE, f"{_RATE}_low", f"{_RATE}_high"]].astype(float)
+        rows = [row for row in series.compared.rows if row[key.name] in series.games]
+        frame = pd.DataFrame(rows, columns=[_RATE, f"{_RATE}_low", f"{_RATE}_high"], dtype=float)
         if frame[_RATE].count() > 1:
             points = _points([series.label(row[key.name]) for row in rows], frame, _RATE)
-            yield Chart(f"By {key.name}", charts.row_dots(points, _RATE_LABEL, colored=True), "")
+            image = charts.row_dots(points, _RATE_LABEL, colored=True)
+            yield Chart(f"By {key.name}", image, series.adjusted_text.strip())
     yield from _by_move_number(series, _RATE, "By move number", _RATE_LABEL, _BAND_MOVES)
 
     sides = {"ataris given": "given_per_100_moves", "ataris suffered": "suffered_per_100_moves"}
@@ -124,7 +125,7 @@ def _events(series: Series) -> Iterator[Chart]:
 
 
 def groups(series: Series) -> Iterator[Chart]:
-    corpus, bands = series.corpus, list(places.SIZE_BANDS)
+    corpus, bands = series.corpus, list(SIZE_BANDS)
     key = series.key_of_counts
     outcomes = places.outcomes_by_size(corpus, key, series.per_side)
     x_label = "stones when the atari began"

@@ -15,7 +15,7 @@ from sgfscan.drawing.page.parts import (
     figure_tile,
 )
 from sgfscan.drawing.page.series import Series
-from sgfscan.drawing.statistics_table import Row, is_base, number
+from sgfscan.drawing.statistics_table import Row, number
 from sgfscan.games.text import counted
 from sgfscan.questions import places
 from sgfscan.questions.go_figures import go_figures
@@ -33,8 +33,10 @@ _TITLES = {
     "captured_share": "Ataris that end in capture",
     "escaped_share": "Ataris that end in escape",
     "open_share": "Ataris that stay open",
+    "lost_share": "Ataris whose stones are lost in the end",
     "trapped_share": "Ataris with no escape",
     "answered_share": "Ataris answered at once",
+    "ignored_share": "Ataris ignored",
     "mean_group_size": "Stones in an atari",
     "mean_duration": "Moves that an atari lasts",
     "ladders_per_100_games": "Ladders per 100 games",
@@ -50,7 +52,7 @@ DIFFERENCES = (
 def go_sections(series: Series, roles: Series | None, examples: Examples) -> Iterator[Section]:
     """`roles` are a player and their opponents. They are also the `series`, unless `--by` is."""
     corpus = series.corpus
-    [overall] = go_figures(corpus, [], per_side=series.per_side).read_all().to_pylist()
+    [overall] = go_figures(corpus, [], per_side=series.per_side).rows.read_all().to_pylist()
     if not overall["games"]:
         return
     has_tactics = overall["distinct_ataris_per_100_moves"] is not None
@@ -64,7 +66,8 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
     yield Section(
         "How often",
         "An atari counts once, when a group is first left with one liberty. Bands and lines are "
-        "95% intervals with the game as the unit. The axes need not start at zero.",
+        "95% intervals, which allow for games that share a player. The axes need "
+        "not start at zero.",
         charts=[
             chart._replace(subject="Ataris per 100 moves")
             for chart in go_charts.rates(series, with_series=series is not roles)
@@ -137,9 +140,9 @@ def _results(roles: Series) -> Section:
 
 def _comparison(series: Series, title: str) -> Section:
     assert series.key
-    rows = series.compared
+    rows, base_value, _ = series.compared
     labels = [series.label(row[series.key.name]) for row in rows]
-    bases = [is_base(row, "atari_position_share") for row in rows]
+    bases = [row[series.key.name] == base_value for row in rows]
     names = [name for name in _TITLES if any(row.get(name) is not None for row in rows)]
     if len(rows) <= 2:
         others = [row for row, is_the_base in zip(rows, bases, strict=True) if not is_the_base]
@@ -153,8 +156,8 @@ def _comparison(series: Series, title: str) -> Section:
         table = [[TableCell(text) for text in ("", *labels)]]
         table += [[TableCell(_TITLES[name]), *(_both(row, name) for row in rows)] for name in names]
     base = labels[bases.index(True)] if any(bases) else ""
-    text = (f"Differences are from “{base}”. {DIFFERENCES} " if len(rows) > 1 else "") + series.note
-    return Section(title, text, table=table)
+    text = f"Differences are from “{base}”. {DIFFERENCES} " if len(rows) > 1 else ""
+    return Section(title, series.adjusted_text + text + series.note, table=table)
 
 
 def _both(row: Row, name: str) -> TableCell:
@@ -170,15 +173,17 @@ def _tactics(series: Series, row: Row) -> Section:
         "distinct_ataris_per_100_moves": "distinct ataris per 100 moves",
         "trapped_share": "of ataris have no escape",
         "answered_share": "of those that can escape are answered at once",
+        "ignored_share": "of those are ignored",
+        "lost_share": "of all ataris lose their stones in the end",
         "ladders_per_100_games": "ladders per 100 games",
         "ko_fights_per_100_games": "ko fights per 100 games",
     }
     return Section(
         "Tactics",
-        "A ladder or a ko fight is one distinct atari. The two shares are of ataris that the "
-        "opponent caused. A group has no escape if it is caught in a ladder or worse; the reading "
-        "knows nothing of nets or eyes. One that could escape only by taking a ko back at once is "
-        "in neither count.",
+        "A ladder or a ko fight is one distinct atari. The first three shares are of ataris that "
+        "the opponent caused. A group has no escape if it is caught in a ladder or worse; the "
+        "reading knows nothing of nets or eyes. One that could escape only by taking a ko back at "
+        "once is in none of them. To give atari or capture elsewhere is not to ignore an atari.",
         tiles=[
             figure_tile(row, name, text) for name, text in tiles.items() if row[name] is not None
         ],

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 from sgfscan.drawing.page import charts
 from sgfscan.drawing.page.examples import Examples
@@ -18,10 +18,21 @@ from sgfscan.drawing.viewer import Viewer, content_security_policy, environment
 from sgfscan.errors import InputError
 from sgfscan.games.problems import ERRORS, SUSPECT
 from sgfscan.games.text import counted, flag_of
+from sgfscan.questions.atari_condition import narrow_ataris
 from sgfscan.questions.corpus import Corpus, game_types
 from sgfscan.questions.filters import Filters
 from sgfscan.questions.go_figures import tactics_notes
-from sgfscan.questions.keys import GO_KEYS, INAROW_KEYS, By, Key, key_notes, named, read_keys
+from sgfscan.questions.keys import (
+    GO_KEYS,
+    INAROW_KEYS,
+    By,
+    Key,
+    key_notes,
+    named,
+    read_adjust,
+    read_keys,
+)
+from sgfscan.questions.position_rows import require_every_position
 from sgfscan.reports.report import Report
 
 # Takes a file's name and its content.
@@ -32,40 +43,54 @@ _KEYS = {"go": GO_KEYS, "inarow": INAROW_KEYS}
 _CHART_ZOOM = 4
 
 
+class Wanted(NamedTuple):
+    """The flags that the page shares with `stats`."""
+
+    by: By
+    against: object
+    adjust: By
+    atari: str | None
+
+
 def page_html(
-    reports: Sequence[Report],
-    filters: Filters,
-    by: By,
-    against: object,
-    save_chart: SaveChart | None,
+    reports: Sequence[Report], filters: Filters, wanted: Wanted, save_chart: SaveChart | None
 ) -> tuple[str, list[str]]:
     """The page, and the notes that it carries."""
     shorten, viewer = shortener(reports), Viewer()
     kinds = sorted({kind for each in reports for kind in game_types(each)})
+    if wanted.atari is not None and "go" not in kinds:
+        raise InputError("--atari: there is no Go game")
+    flags = _flags(filters, wanted.atari)
     by_type: dict[str, list[Section]] = {}
     with ExitStack() as stack, charts.in_style():
         corpora = {kind: stack.enter_context(Corpus(reports, filters, kind)) for kind in kinds}
         both = stack.enter_context(Corpus(reports, filters))
         everything = corpora[kinds[0]] if len(kinds) == 1 else both
-        notes, keys = everything.notes(), _keys(everything, kinds, by, against)
+        keys, adjusted = _keys(everything, kinds, wanted)
+        notes = everything.notes(" ".join([wanted.atari or "", *(k.sql for k in keys + adjusted)]))
         for kind, corpus in corpora.items():
-            key, base = keys[kind], against if keys[kind] else None
-            notes += key_notes([key] if key else [], corpus)
+            key = next(iter(_of_kind(keys, kind)), None)
+            against = wanted.against if key else None
+            adjust = _of_kind(adjusted, kind) if key else []
+            notes += key_notes([key] if key else [], corpus) + key_notes(adjust, corpus, "--adjust")
             if kind == "go":
-                notes += tactics_notes(corpus)
-                by_type[kind] = _go_sections(corpus, key, base, viewer, shorten)
+                require_every_position(corpus)
+                corpus.database.require("positions", "ataris")
+                notes += narrow_ataris(corpus, wanted.atari) + tactics_notes(corpus)
+                by_type[kind], more = _go_sections(corpus, key, against, adjust, viewer, shorten)
             else:
-                by_type[kind] = [inarow_section(corpus, key, base, shorten)]
+                section, more = inarow_section(corpus, key, against, adjust, shorten)
+                by_type[kind] = [section]
+            notes += more
             if save_chart:
-                flags = shorten(" ".join(_flags(filters)))
-                _save_charts(by_type[kind], corpus, flags, save_chart)
+                _save_charts(by_type[kind], corpus, shorten(" ".join(flags)), save_chart)
     shown = [kind for kind in kinds if any(by_type[kind])]
     sections = [section for kind in shown for section in by_type[kind] if section]
     page = environment().get_template("page.html")
     text = page.render(
         title=_title(shown, filters),
         names=[each.name for each in reports],
-        flags=_flags(filters),
+        flags=flags,
         about_player=bool(filters.players) and "go" in shown,
         notes=notes,
         sections=sections,
@@ -77,29 +102,37 @@ def page_html(
     return text, notes
 
 
-def _keys(corpus: Corpus, kinds: Sequence[str], by: By, against: object) -> dict[str, Key | None]:
-    """By type of game. A key such as `opening` is for one type alone."""
-    allowed = dict.fromkeys(name for kind in kinds or ["go"] for name in _KEYS[kind])
-    keys = read_keys(by, list(allowed), corpus)
-    if len(keys) > 1 or (against is not None and not keys):
+def _keys(corpus: Corpus, kinds: Sequence[str], wanted: Wanted) -> tuple[list[Key], list[Key]]:
+    """Those of `--by` and of `--adjust`."""
+    allowed = list(dict.fromkeys(name for kind in kinds or ["go"] for name in _KEYS[kind]))
+    keys = read_keys(wanted.by, allowed, corpus)
+    if len(keys) > 1 or (wanted.against is not None and not keys):
         raise InputError("the page compares the values of one key; give exactly one --by")
-    return {
-        kind: next(
-            (key for key in keys if key.name in _KEYS[kind] or key.name not in allowed), None
-        )
-        for kind in kinds
-    }
+    return keys, read_adjust(wanted.adjust, keys, allowed, corpus)
+
+
+def _of_kind(keys: Sequence[Key], kind: str) -> list[Key]:
+    """A key such as `opening` is for one type of game alone."""
+    of_others = {*GO_KEYS, *INAROW_KEYS} - set(_KEYS[kind])
+    return [key for key in keys if key.name not in of_others]
 
 
 def _go_sections(
-    corpus: Corpus, key: Key | None, against: object, viewer: Viewer, shorten: Shortener
-) -> list[Section]:
+    corpus: Corpus,
+    key: Key | None,
+    against: object,
+    adjust: Sequence[Key],
+    viewer: Viewer,
+    shorten: Shortener,
+) -> tuple[list[Section], list[str]]:
+    """The sections, and the notes on their comparison."""
     (role,) = named("role")
-    series = Series(corpus, key or (role if corpus.filters.players else None), shorten, against)
-    roles = None
+    key = key or (role if corpus.filters.players else None)
+    series, roles = Series(corpus, key, shorten, against, adjust), None
     if corpus.filters.players:
         roles = series if series.key == role else Series(corpus, role, shorten)
-    return list(go_sections(series, roles, Examples(corpus, viewer, shorten)))
+    sections = list(go_sections(series, roles, Examples(corpus, viewer, shorten)))
+    return sections, series.compared.notes if key and sections else []
 
 
 def _title(kinds: Sequence[str], filters: Filters) -> str:
@@ -110,10 +143,12 @@ def _title(kinds: Sequence[str], filters: Filters) -> str:
     return "Ataris and tactics" if "go" in kinds else "Five in a row"
 
 
-def _flags(filters: Filters) -> list[str]:
+def _flags(filters: Filters, atari: str | None) -> list[str]:
+    given = filters.to_json() | {"aliases": bool(filters.aliases), "atari": atari}
     return [
         flag_of(name) + ("" if value is True else f" {value}")
-        for name, values in filters.to_json().items()
+        for name, values in given.items()
+        if values
         for value in (values if isinstance(values, list) else [values])
     ]
 
@@ -129,7 +164,9 @@ def _save_charts(sections: Sequence[Section], corpus: Corpus, flags: str, save: 
         with_flags = f", with {flags}" if flags else ""
         facts = f"From {counted(games, 'game')}{with_flags}."
         if intervals := chart.drawing.intervals:
-            facts += f" {intervals} are 95% confidence intervals, with the game as the unit."
+            facts += (
+                f" {intervals} are 95% confidence intervals, allowing for shared games and players."
+            )
         title = chart.title
         if chart.subject:
             title = f"{chart.subject}, {title[0].lower()}{title[1:]}"

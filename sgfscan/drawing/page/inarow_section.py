@@ -1,5 +1,7 @@
 """The page's section on five-in-a-row games."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from sgfscan.drawing.page import charts
@@ -10,7 +12,8 @@ from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.inarow_figures import ENDINGS, has_searches, inarow_figures
 from sgfscan.questions.keys import Key, named
-from sgfscan.questions.totals import Against
+from sgfscan.questions.labels import Against
+from sgfscan.questions.totals import Comparison
 
 _SHARE = "first_player_win_share"
 _MOST_ROWS = 60
@@ -18,10 +21,14 @@ _COUNTS = {"games": "Games", "draws": "Draws", "disagreements": "Disagreements"}
 _SEARCHED = {"forced_wins": "Forced wins", "missed_forced_wins": "Missed"}
 
 
-def inarow_section(corpus: Corpus, key: Key | None, against: object, shorten: Shortener) -> Section:
+def inarow_section(
+    corpus: Corpus, key: Key | None, against: object, adjust: Sequence[Key], shorten: Shortener
+) -> tuple[Section, list[str]]:
+    """The section, and the notes on its comparison."""
     keys = list(dict.fromkeys([*named("rules", "size"), *([key] if key else [])]))
     names = [each.name for each in keys]
-    rows: list[Row] = inarow_figures(corpus, keys).read_all().to_pylist()
+    rows: list[Row] = inarow_figures(corpus, keys).rows.read_all().to_pylist()
+    notes: list[str] = []
     text = (
         "By rule set and board size. A disagreement is a recorded result other than the one on "
         "the board. Small print and lines are 95% intervals."
@@ -29,15 +36,18 @@ def inarow_section(corpus: Corpus, key: Key | None, against: object, shorten: Sh
     if key and len({str(row[key.name]) for row in rows}) > 1:
         if against is None:
             against = label("", max(rows, key=lambda row: row["games"])[key.name])
-        rows = inarow_figures(corpus, keys, Against(key, against)).read_all().to_pylist()
+        summed = inarow_figures(corpus, keys, Comparison(Against(key, against), adjust))
+        rows, notes = summed.rows.read_all().to_pylist(), summed.notes
         text += f" Differences are from “{against}” under the same rules and on the same board."
+        if adjust:
+            text += f" Shares are adjusted for {' and '.join(shorten(k.name) for k in adjust)}."
     if others := max(len(rows) - _MOST_ROWS, 0):
         largest = sorted(range(len(rows)), key=lambda n: -rows[n]["games"])[:_MOST_ROWS]
         rows = [rows[n] for n in sorted(largest)]
         text += f" Not shown: {counted(others, 'row')} with fewer games."
     section = Section("Five-in-a-row games", text, label_columns=len(keys))
     if not rows:
-        return section
+        return section, notes
     counts = _COUNTS | (_SEARCHED if has_searches(corpus) else {})
     if has_searches(corpus):
         section.text += " A forced win is missed when its side no longer has one at its next turn."
@@ -60,7 +70,7 @@ def inarow_section(corpus: Corpus, key: Key | None, against: object, shorten: Sh
         for texts, row in zip(labels, rows, strict=True)
     ]
     section.charts = _charts(pd.DataFrame(rows, index=_short_labels(labels)))
-    return section
+    return section, notes
 
 
 def _short_labels(labels: list[list[str]]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -12,13 +12,23 @@ from sgfscan.drawing.paths import Shortener
 from sgfscan.drawing.statistics_table import Row, label
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.figures import mapped
 from sgfscan.questions.go_figures import go_figures
 from sgfscan.questions.keys import Key
-from sgfscan.questions.totals import Against, mapped
+from sgfscan.questions.labels import Against
+from sgfscan.questions.totals import Comparison
 
 MOST_SERIES = 10
 # The interval of fewer games would dwarf the others.
 ENOUGH_GAMES = 5
+
+
+class Compared(NamedTuple):
+    """All figures of each series, with their differences from the base."""
+
+    rows: list[Row]
+    base_value: object
+    notes: list[str]
 
 
 class Series:
@@ -28,12 +38,18 @@ class Series:
     """
 
     def __init__(
-        self, corpus: Corpus, key: Key | None, shorten: Shortener, against: object = None
+        self,
+        corpus: Corpus,
+        key: Key | None,
+        shorten: Shortener,
+        against: object = None,
+        adjust: Sequence[Key] = (),
     ) -> None:
+        self.adjust = adjust
         self.corpus, self.key, self._shorten, self._against = corpus, key, shorten, against
         self.per_side = bool(corpus.filters.players)
-        # The counts in `places` know nothing of phases.
-        self.key_of_counts = key if key and key.name != "phase" else None
+        # The counts in `places` know nothing of phases, or of kinds of atari.
+        self.key_of_counts = key if key and key.name != "phase" and not key.per_atari else None
         self.note = ""
         # By value, in the key's own order.
         self.games: dict[Any, int] = {}
@@ -64,26 +80,34 @@ class Series:
             phase_moves,
             only=only,
             per_side=self.per_side,
-        )
+        ).rows
         if key is None:
             return {"": reader.read_all().to_pandas()}
-        table = self._chosen(reader)
+        table = self._chosen(reader, list(self.games))
         values = pd.Series(table[key.name].to_pylist(), dtype=object)
         frame = table.to_pandas()
         return {self.label(v): frame[values.isin([v]).to_numpy()] for v in self.games}
 
     @cached_property
-    def compared(self) -> list[Row]:
-        """All figures of each series, with their differences from the base."""
+    def compared(self) -> Compared:
         assert self.key
         large = [value for value, games in self.games.items() if games >= ENOUGH_GAMES]
         base = self._against
         if base is None:
             base = (large or list(self.games))[0]
             base = "opponent" if self.key.name == "role" and "opponent" in self.games else base
-        against = Against(self.key, "null" if base is None else base)
-        reader = go_figures(self.corpus, [self.key], against=against, per_side=self.per_side)
-        return list(self._chosen(reader, with_base=True).to_pylist())
+        comparison = Comparison(Against(self.key, "null" if base is None else base), self.adjust)
+        summed = go_figures(self.corpus, [self.key], comparison=comparison, per_side=self.per_side)
+        rows = self._chosen(summed.rows, [*self.games, summed.base_value]).to_pylist()
+        return Compared(rows, summed.base_value, summed.notes)
+
+    @property
+    def adjusted_text(self) -> str:
+        """A sentence for whatever shows `compared`, if that is adjusted."""
+        names = " and ".join(self._shorten(key.name) for key in self.adjust)
+        return (
+            f"These figures are adjusted for {names}; the other charts are not. " if names else ""
+        )
 
     def split(self, counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """Counts whose column `series` holds the key's value as text, by the label of each."""
@@ -95,8 +119,9 @@ class Series:
         return parts
 
     def _choose_values(self, key: Key) -> None:
-        reader = go_figures(self.corpus, [key], only=["games"], per_side=self.per_side)
-        rows = reader.read_all()
+        rows = go_figures(
+            self.corpus, [key], only=["games"], per_side=self.per_side
+        ).rows.read_all()
         largest = pc.sort_indices(rows, [("games", "descending")])[:MOST_SERIES].sort()
         self.games = {row[key.name]: row["games"] for row in rows.take(largest).to_pylist()}
         if others := len(rows) - len(largest):
@@ -105,15 +130,11 @@ class Series:
                 f"{counted(others, 'other')}."
             )
 
-    def _chosen(self, reader: pa.RecordBatchReader, with_base: bool = False) -> pa.Table:
+    def _chosen(self, reader: pa.RecordBatchReader, values: list[Any]) -> pa.Table:
         name = self.key.name if self.key else ""
 
         def chosen(batch: pa.RecordBatch) -> pa.RecordBatch:
-            kept = pd.Series(batch[name].to_pylist(), dtype=object).isin(list(self.games))
-            if with_base:
-                column = "atari_position_share"
-                ends = (batch[column + end].to_pandas() for end in ("_diff_low", "_diff_high"))
-                kept |= (next(ends) == 0) & (next(ends) == 0)
+            kept = pd.Series(batch[name].to_pylist(), dtype=object).isin(values)
             return batch.filter(pa.array(kept, pa.bool_()))
 
         return mapped(reader, chosen).read_all()
