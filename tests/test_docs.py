@@ -57,6 +57,7 @@ def test_every_flag(name):
     }
     if name == "scan":
         flags |= {"--skip-duplicates", "--skip-near-duplicates", "--since", "--allow-unfinished"}
+        flags |= {"--aliases"}
     assert {cell for cell in first_cells(text) if cell[0] == "-"} == flags
 
 

@@ -41,12 +41,14 @@ def best(*arguments, **keywords):
 
 def write_page_and_time_drawing(path, *outs):
     """Drawing is what Matplotlib does, and the replay and drawing of the diagrams' games."""
-    import sgfscan.questions.stats  # noqa: F401
+    import sgfscan.questions.stats
 
     start = time.process_time()
-    from sgfscan.drawing.page import charts
+    from sgfscan.drawing.page import (
+        charts,
+        html,  # noqa: F401
+    )
     from sgfscan.drawing.page import examples as page_sections
-    from sgfscan.drawing.page import html as page
 
     spent = [time.process_time() - start]
 
@@ -65,7 +67,7 @@ def write_page_and_time_drawing(path, *outs):
         clock(charts, name)
     for name in "_capture", "_ladder":
         clock(page_sections.Examples, name)
-    page.report(outs, path)
+    sgfscan.report(outs, path)
     print(sum(spent))
 
 

@@ -151,9 +151,8 @@ def test_every_format_upgrades_and_its_games_stay_run_1(version, format, inputs_
 def test_a_report_that_an_earlier_version_left_unfinished(version):
     assert len(sgfscan.read_table("stopped", "games", allow_unfinished=True)) == 14
     scan("in", out="stopped", jobs=1)
-    assert all_rows("stopped", sort=True) == all_rows("parquet", sort=True) | {
-        "games": sorted(rows(scan("in")["games"]), key=repr)
-    }
+    scan("in", out="fresh", jobs=1)
+    assert all_rows("stopped", sort=True) == all_rows("fresh", sort=True)
     assert len(replayed("stopped")) == 15
     assert not Path("stopped/_sgfscan/swap.json").exists()
 

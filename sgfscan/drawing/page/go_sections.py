@@ -81,6 +81,9 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
         where.text += " The groups of --by are counted together here."
     yield where
     text = "What becomes of an atari, and how close groups stand to one."
+    if overall["lost_share"] is not None:
+        lost = number(overall, "lost_share")
+        text += f" Counting those that escape at first, {lost} lose their stones in the end."
     yield Section("Groups", text, charts=list(go_charts.groups(series)))
     yield examples.largest_captures()
 
@@ -174,16 +177,15 @@ def _tactics(series: Series, row: Row) -> Section:
         "trapped_share": "of ataris have no escape",
         "answered_share": "of those that can escape are answered at once",
         "ignored_share": "of those are ignored",
-        "lost_share": "of all ataris lose their stones in the end",
         "ladders_per_100_games": "ladders per 100 games",
         "ko_fights_per_100_games": "ko fights per 100 games",
     }
     return Section(
         "Tactics",
-        "A ladder or a ko fight is one distinct atari. The first three shares are of ataris that "
-        "the opponent caused. A group has no escape if it is caught in a ladder or worse; the "
-        "reading knows nothing of nets or eyes. One that could escape only by taking a ko back at "
-        "once is in none of them. To give atari or capture elsewhere is not to ignore an atari.",
+        "A ladder or a ko fight is one distinct atari. The shares are of ataris that the opponent "
+        "caused. A group has no escape if it is caught in a ladder or worse; the reading knows "
+        "nothing of nets or eyes. One that could escape only by taking a ko back at once is in "
+        "none of the counts. To give atari or capture elsewhere is not to ignore an atari.",
         tiles=[
             figure_tile(row, name, text) for name, text in tiles.items() if row[name] is not None
         ],
