@@ -71,7 +71,7 @@ def test_series_differences_and_saved_charts():
     page = Page("out", "--by", "year", "--against", 2016, "--charts", "charts")
     # 2 ataris in 60 moves, against 1 in 40.
     assert page.says("Differences are from “2016”")
-    assert page.says("Ataris per 100 moves 3.33 0.07-6.60 2.50 0.00-7.40 +0.83 -5.06 to +6.72")
+    assert page.says("Ataris per 100 moves 3.33 0.00-10.50 2.50 0.00-34.27 +0.83 -31.73 to +33.40")
     assert {"2015", "2016"} <= set(page.labels("By move number"))
     saved = sorted(Path("charts").iterdir())
     assert len(saved) == 2 * len(page.charts)

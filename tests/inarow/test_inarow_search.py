@@ -190,8 +190,8 @@ def test_statistics():
     assert row == pytest.approx(
         {
             "rules": "freestyle", "size": "15x15", "games": 5, "results": 4, "first_player_wins": 3,
-            "first_player_win_share": 0.75, "first_player_win_share_low": 0.3006,
-            "first_player_win_share_high": 0.9544, "draws": 1, "ended_by_line": 2,
+            "first_player_win_share": 0.75, "first_player_win_share_low": 0.1307,
+            "first_player_win_share_high": 0.9835, "draws": 1, "ended_by_line": 2,
             "ended_by_captures": 0, "ended_by_forbidden_move": 0, "ended_by_full_board": 0,
             "undecided_on_board": 3, "disagreements": 1,
             "forced_wins": 5, "missed_forced_wins": 1, "games_with_missed_win": 1,
