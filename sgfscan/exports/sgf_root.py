@@ -7,7 +7,7 @@ import json
 import re
 from decimal import Decimal
 
-from sgfscan.formats.game_info import Properties, first_value, read_info
+from sgfscan.formats.game_info import Properties, first_value, is_from_gogod, read_info
 from sgfscan.formats.results import read_ending
 from sgfscan.formats.sgf_nodes import BOARD_PROPERTIES
 from sgfscan.games.problems import SUSPECT, Problem
@@ -92,8 +92,8 @@ def _typed(record: Record, given: Properties) -> dict[str, str | None]:
     typed = {
         "PB": info.black_player,
         "PW": info.white_player,
-        "BR": _rank(info.black_rank, first_value(given, "BR")),
-        "WR": _rank(info.white_rank, first_value(given, "WR")),
+        "BR": _rank(info.black_rank, first_value(given, "BR"), is_from_gogod(given)),
+        "WR": _rank(info.white_rank, first_value(given, "WR"), is_from_gogod(given)),
         "DT": date if _DATES.fullmatch(date) and date.split(",")[0] == info.date else info.date,
         "KM": None if info.komi is None else _komi(info.komi),
         "HA": None if info.handicap is None else str(info.handicap),
@@ -114,8 +114,10 @@ def _is_lost(name: str, written: str, standard: str | None) -> bool:
     return written != standard and not is_respelled
 
 
-def _rank(rank: str | None, written: str | None) -> str | None:
+def _rank(rank: str | None, written: str | None, in_gogod: bool) -> str | None:
     """A title or a rating is no rank, but belongs here. So does what follows one, as in `2k?`."""
+    if in_gogod and rank and rank.endswith("d"):
+        return f"{rank} ama"
     if written is None or (rank and not re.match(rf"{rank}\b", written)):
         return rank
     problems: list[Problem] = []

@@ -75,7 +75,7 @@ def read_info(
                 pass
         return _first_reading(name, values, read, problems)
 
-    server, rules = _server(properties), first_value(properties, "RU")
+    server, rules = read_server(properties), first_value(properties, "RU")
     komi_writer = "fox" if _has_fox_komi(properties) else server
 
     def komi(written: str) -> float | None:
@@ -85,7 +85,8 @@ def read_info(
         return read_komi(written, komi_writer, rules)
 
     date = typed("DT", _read_server_date if server else read_date)
-    rank = spellings.read_professional_rank if professional else spellings.read_rank
+    is_professional = professional or is_from_gogod(properties)
+    rank = spellings.read_professional_rank if is_professional else spellings.read_rank
     players = typed("PB", spellings.read_name), typed("PW", spellings.read_name)
     black_player, white_player = _without_ratings(players, server)
     return GameInfo(
@@ -95,7 +96,7 @@ def read_info(
         white_rank=typed("WR", rank),
         date=date,
         year=int(date[:4]) if date else None,
-        event=_event(properties),
+        event=_event(properties, server),
         server=server,
         rules=rules,
         komi=typed("KM", komi),
@@ -105,6 +106,12 @@ def read_info(
         properties=_to_json({name: v[0] if len(v) == 1 else v for name, v in properties.items()}),
         board_id=first_value(properties, "ID"),
     )
+
+
+def is_from_gogod(properties: Properties) -> bool:
+    """That collection's `9d` is a professional."""
+    clues = (value for name in ("US", "SO", "CP") for value in properties.get(name, ()))
+    return any("gogod" in clue.lower() for clue in clues)
 
 
 def _read_server_date(written: str) -> str | None:
@@ -151,8 +158,10 @@ def _cyberoro_value(properties: Properties, name: str, read: Callable[[str], T |
         return None
 
 
-def _event(properties: Properties) -> str | None:
+def _event(properties: Properties, server: str | None) -> str | None:
     event = first_value(properties, "EV")
+    if event is None and server == "fox":
+        event = first_value(properties, "GN")
     # Cyberoro's name for it. In standard SGF, `TE[1]` and `TE[2]` praise a move.
     if event is None and (written := first_value(properties, "TE")) not in ("1", "2"):
         event = written
@@ -169,7 +178,7 @@ def _has_fox_clock(properties: Properties) -> bool:
     return "TC" in properties and "TT" in properties
 
 
-def _server(properties: Properties) -> str | None:
+def read_server(properties: Properties) -> str | None:
     clues = [value for name in ("AP", "PC", "US", "SO", "CP") for value in properties.get(name, ())]
     match = _SERVERS.search(" ".join(clues).lower())
     if _has_fox_clock(properties) and (not match or _has_fox_komi(properties)):

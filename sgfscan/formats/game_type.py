@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from sgfscan.formats.game_info import Properties, first_value
@@ -9,11 +10,13 @@ from sgfscan.formats.sgf_grammar import Node
 from sgfscan.formats.sgf_nodes import NUMBERED_POINTS
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.problems import Problem, UnusableRecord, excerpt
-from sgfscan.games.rulesets import RuleSet, parse_rules, rules_from_record
+from sgfscan.games.rulesets import SEARCHABLE, RuleSet, parse_rules, rules_from_record
 
 GO, GOMOKU, CONNECT6 = "1", "4", "511"
 _FIVE_IN_A_ROW_WORDS = re.compile(r"gomoku|five.?in.?a.?row|renju|五子棋|五目|오목", re.IGNORECASE)
-_OTHER_LITTLE_GOLEM_GAMES = re.compile(r"(?:ut\.)?(hex|twixt|rev|havannah|dots|chess|loa)\b")
+# KataGomo runs the words of its rules together, as in `basicruleRENJUvcnruleNOVCfirstpasswin0`.
+_KATAGOMO = re.compile(r"(basic|pente|sixwin)rule([A-Z_]*)")
+_KATAGOMO_VARIANT = re.compile(r"vcnrule(?!NOVC)|firstpasswin[^0]|maxmoves[^0]")
 
 
 class GameType(NamedTuple):
@@ -30,6 +33,8 @@ def read_game_type(
 ) -> GameType:
     stated = (first_value(properties, "GM") or "").lstrip("+0")
     written_rules = first_value(properties, "RU") or ""
+    if chosen is None and is_katagomo(properties):
+        return _katagomo_game(properties, main_line, written_rules)
     game = stated or _unstated_game(properties, main_line, chosen)
     if game == GO and not written_rules.isdigit() and _names_five_in_a_row(written_rules):
         game = GOMOKU
@@ -62,6 +67,32 @@ def assume_rules(reason: str) -> tuple[RuleSet, Problem]:
     return parse_rules("freestyle"), Problem("rules_assumed", message)
 
 
+def is_katagomo(properties: Properties) -> bool:
+    """Its five-in-a-row games say that they are Go."""
+    return _KATAGOMO.match(first_value(properties, "RU") or "") is not None
+
+
+def _katagomo_game(properties: Properties, main_line: list[Node], written: str) -> GameType:
+    match = _KATAGOMO.match(written)
+    assert match is not None
+    family, basic = match[1], match[2].lower()
+    movers = [color for node in main_line[:8] for color in "BW" if color in node]
+    if family != "basic":
+        name = "pente" if family == "pente" else "caro"
+    elif any(one == other for one, other in pairwise(movers)):
+        name = "connect6"
+    else:
+        name = basic
+    if "keryo" in basic or name not in (*SEARCHABLE, "pente", "connect6"):
+        message = f"RU is {excerpt(written)}, a game of KataGomo that is not known; skipped"
+        raise UnusableRecord("unsupported_game", message + " (--rules sets the rules)")
+    problems: tuple[Problem, ...] = ()
+    if family == "sixwin" or _KATAGOMO_VARIANT.search(written):
+        message = f"RU is {excerpt(written)}, which may be a variant; judged as {name}"
+        problems = (Problem("rules_assumed", message),)
+    return GameType(*_size(properties, (15, 15)), parse_rules(name), problems=problems)
+
+
 def _unstated_game(properties: Properties, main_line: list[Node], chosen: RuleSet | None) -> str:
     """Without `GM` a record is Go, unless it is one of Little Golem's other games."""
     event = (first_value(properties, "EV") or "").lower()
@@ -74,11 +105,21 @@ def _unstated_game(properties: Properties, main_line: list[Node], chosen: RuleSe
         return CONNECT6
     if not from_little_golem:
         return GO
-    if chosen is None and (other := _OTHER_LITTLE_GOLEM_GAMES.match(event)):
-        raise UnusableRecord("unsupported_game", f"a Little Golem game of {other[1]}; skipped")
     if "gomoku" in event:
         return GOMOKU
-    return CONNECT6 if numbered else GO
+    # Its Go has a komi. Some of its games put their name where SGF's version belongs.
+    version = first_value(properties, "FF") or "4"
+    if version.isdigit() and ("KM" in properties or re.match(r"(?:ut\.)?go[0-9]*\b", event)):
+        return GO
+    is_unnamed = version.isdigit() and event in ("", "null")
+    if numbered and is_unnamed and "SZ" not in properties:
+        return CONNECT6
+    if chosen is None:
+        name = event.removeprefix("ut.").split(".")[0] if version.isdigit() else version
+        what = "that has no komi, and so is not Go" if is_unnamed else f"of {excerpt(name)}"
+        message = f"a Little Golem game {what}; skipped (--rules reads it as five-in-a-row)"
+        raise UnusableRecord("unsupported_game", message)
+    return CONNECT6 if numbered else GOMOKU
 
 
 def _names_five_in_a_row(written_rules: str) -> bool:

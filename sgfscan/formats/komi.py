@@ -44,7 +44,8 @@ def read_komi(written: str, server: str | None, rules: str | None) -> float | No
     komi = float((match["number"] or "0").replace(",", ".")) + _FRACTIONS[match["fraction"]]
     komi += 0.5 if match["half"] else 0
     chinese = (rules or "").lower().startswith(("chinese", "cn", "中国"))
-    in_stones = bool(match["stones"]) or (komi <= 4 and chinese and komi % 0.5 == 0.25)
+    # No komi in points ends in a quarter.
+    in_stones = bool(match["stones"]) or (komi <= 4 and komi % 0.5 == 0.25)
 
     is_whole_number = text.lstrip("+-").isdigit()
     if is_whole_number and server == "fox" and (komi > 100 or komi % 25 == 0):

@@ -59,5 +59,5 @@ def _margin(text: str) -> float | None:
         points = read_komi(next(filter(None, match.groups())), "kgs", None)
     except Unreadable:
         return None
-    # Only a Chinese count of stones gives quarters, and a stone is two points.
+    # Only a Chinese count of stones gives quarters. `read_komi` doubles just the small ones.
     return 2 * points if points and points % 0.5 == 0.25 else points

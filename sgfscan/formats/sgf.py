@@ -9,8 +9,14 @@ import numpy as np
 from sgfscan.formats import sgf_grammar
 from sgfscan.formats.encoding import Decoded, decode_game
 from sgfscan.formats.format import Format, Item, Piece
-from sgfscan.formats.game_info import GAME_INFO, Properties, gather_properties, read_info
-from sgfscan.formats.game_type import GameType, read_game_type
+from sgfscan.formats.game_info import (
+    GAME_INFO,
+    Properties,
+    gather_properties,
+    read_info,
+    read_server,
+)
+from sgfscan.formats.game_type import GameType, is_katagomo, read_game_type
 from sgfscan.formats.sgf_book import games_of_book, may_be_a_book
 from sgfscan.formats.sgf_collection import cut_games
 from sgfscan.formats.sgf_grammar import Node
@@ -89,10 +95,13 @@ def _plain_tail(piece: Piece, decoded: Decoded) -> int:
 def _read_plain(text: bytes, tail: int, options: Options) -> _Game | None:
     header = sgf_grammar.parse(text[:-tail] + b")").sequence
     properties = gather_properties(header)
+    if is_katagomo(properties):
+        return None  # Its first moves tell which game it is.
     kind = read_game_type(properties, header, options.rules)
     moves = plain_steps(text[-tail:], kind.height, kind.width)
     if moves is None:
         return None
+    _read_fork_as_setup(header, properties, kind)
     first_steps, faults = line_steps(header, kind.height, kind.width, kind.rules is not None)
     steps = np.concatenate((first_steps, moves))
     count = len(header) + len(moves)
@@ -110,6 +119,7 @@ def _read_any(text: bytes, is_sound: bool, options: Options, all_branches: bool)
 
     properties = gather_properties(main_line)
     kind = read_game_type(properties, main_line, options.rules)
+    _read_fork_as_setup(main_line, properties, kind)
     every_sequence = list(sgf_grammar.sequences(parsed))
     sequences = every_sequence if all_branches else [(-1, main_line)]
     builder = TreeBuilder(kind.height, kind.width, five_in_a_row=kind.rules is not None)
@@ -120,6 +130,16 @@ def _read_any(text: bytes, is_sound: bool, options: Options, all_branches: bool)
         problems += swallowed_properties(main_line)
     nodes = [node for _, nodes in sequences for node in nodes]
     return _Game(properties, kind, tree, nodes, problems)
+
+
+def _read_fork_as_setup(main_line: list[Node], properties: Properties, kind: GameType) -> None:
+    """OGS writes the black stones that a forked game starts with as `B`, where it means `AB`."""
+    first = next((node for node in main_line[:3] if not BOARD_PROPERTIES.isdisjoint(node)), {})
+    if kind.rules or "B" not in first or "W" in first or "AB" in first:
+        return
+    has_many, has_white = len(first["B"]) > 1, "AW" in first
+    if (has_many and has_white) or ((has_many or has_white) and read_server(properties) == "ogs"):
+        first["AB"] = first.pop("B")
 
 
 def _as_valid_sgf(text: bytes) -> tuple[bytes, list[Problem]]:
@@ -172,10 +192,16 @@ def _has_handicap_stones(tree: Tree) -> bool:
 
 # `(;GM[`, or Cyberoro's `(TE[`. Text that merely quotes a game has something else first.
 _OPENING = re.compile(rb"\(\s*(?:;[\s;]*[A-Z][A-Za-z]{0,20}|[A-Z]{2})\s*\[")
+_BOARDSPACE = re.compile(rb'\(\s*;(?:\s*\w+\[[^\]]*\]){0,50}?\s*P0\[id "')
 
 
 def _recognises(head: bytes) -> bool:
-    return _OPENING.match(head) is not None
+    return _OPENING.match(head) is not None and not is_boardspace(head)
+
+
+def is_boardspace(head: bytes) -> bool:
+    """Its records have SGF's brackets, but their moves are commands like `P0[1 place wr F 6]`."""
+    return b'P0[id "' in head and _BOARDSPACE.match(head) is not None
 
 
 def _resembles(head: bytes) -> bool:

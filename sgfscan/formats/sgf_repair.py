@@ -140,6 +140,7 @@ _JUNK = re.compile(
 )
 _BROKEN_STONES = re.compile(rb"(?<![a-zA-Z])[a-z]{2}\]|\AA?[BW](?![A-Za-z]{3})")
 _NODE_START = re.compile(rb"\][\s()]*(?:;|A?[BW]\Z)")
+_LATER_NODE = re.compile(rb"\][\s()]*;\s*\Z")
 _NEEDS_ESCAPING = re.compile(rb"(\\.)|\]|\\", re.DOTALL)
 _NEXT_ROOT = re.compile(rb"\(\s*;\s*(?:GM|FF|SZ|CA|AP|PB|PW|EV)\[")
 
@@ -254,7 +255,11 @@ class Scanner:
                 edits.insert(end, b"]", "added a value's closing ']'", doubtful=True)
             at = end_of(BLANK, data, end + (ending is Ending.CLOSED))
         if not _VALID_NAME.fullmatch(name):
-            doubtful = bool(STONES.search(data, start.start(), at))
+            # Where a node starts with it, it may be the way in which this game writes its moves.
+            starts_node = _LATER_NODE.search(
+                data, max(start.start() - 20, self._start), start.start()
+            )
+            doubtful = bool(starts_node or STONES.search(data, start.start(), at))
             edits.drop(start.start(), at, "dropped a property whose name is not valid", doubtful)
         return at
 
