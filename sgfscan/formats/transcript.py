@@ -1,6 +1,7 @@
 """A game of another format, written down as SGF so that it gives the same rows as SGF would."""
 
 import re
+from collections.abc import Mapping
 
 from sgfscan.formats.format import Piece
 from sgfscan.formats.sgf import read_sgf
@@ -67,6 +68,13 @@ class Transcript:
         else:
             self.play_unreadable(color, name)
 
+    def change(self, points: Mapping[tuple[int, int], str]) -> None:
+        """A node of setup, for what a move does to other points. `E` empties one."""
+        at = {color: [self._letters(*p) for p in points if points[p] == color] for color in "BWE"}
+        lists = (f"A{color}[{']['.join(map(str, found))}]" for color, found in at.items() if found)
+        if setup := "".join(lists):
+            self.nodes.append(f";{setup}")
+
     def play_pass(self, color: str) -> None:
         self.nodes.append(f";{color}[]")
 
@@ -82,7 +90,8 @@ class Transcript:
 
     def give_up_at(self, what: str) -> None:
         """Say why the moves end early, where to go on would be to guess."""
-        self.warn("uncertain", f"{what}; only the {len(self.nodes)} moves before it were read")
+        moves = sum(not node.startswith(";A") for node in self.nodes)
+        self.warn("uncertain", f"{what}; only the {moves} moves before it were read")
 
     def record(self, piece: Piece, options: Options, format: str) -> Record:
         check_length(len(self.nodes))

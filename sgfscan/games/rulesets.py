@@ -33,6 +33,10 @@ class RuleSet:
     losing_length: int = 0
     # Whether a stone must stand on the bottom row or on another stone.
     gravity: bool = False
+    # How many rows a side must take off the board to win, each with a ring; 0 if none are.
+    winning_rings: int = 0
+    # Whether a quarter of the board turns after each stone, which a record gives as setup.
+    turns_quarters: bool = False
     # The height and width of a game that has a board of its own, for records that state none.
     own_board: tuple[int, int] | None = None
 
@@ -40,7 +44,7 @@ class RuleSet:
     def is_gomoku(self) -> bool:
         """Five in a row anywhere on a square grid, one stone a turn, and nothing captured."""
         one_stone = self.stones_per_turn == self.first_turn_stones == 1
-        other_game = self.hex_grid or self.gravity or self.winning_pairs > 0
+        other_game = self.hex_grid or self.gravity or self.turns_quarters or self.winning_pairs > 0
         return self.length == 5 and one_stone and not other_game
 
     @property
@@ -68,7 +72,8 @@ _NAMED = {
         RuleSet("connect6", length=6, stones_per_turn=2),
         RuleSet("connect4", length=4, gravity=True, own_board=(6, 7)),
         RuleSet("yavalath", length=4, hex_grid=True, losing_length=3, own_board=(9, 9)),
-        RuleSet("yinsh", hex_grid=True, own_board=(11, 11)),
+        RuleSet("yinsh", hex_grid=True, winning_rings=3, own_board=(11, 11)),
+        RuleSet("pentago", turns_quarters=True, own_board=(6, 6)),
     )
 }
 SEARCHABLE = ("freestyle", "standard", "caro", "renju")
@@ -80,6 +85,7 @@ _SWITCHES: dict[str, dict[str, Any]] = {
     "ends=either": {"voiding_ends": 1},
     "overline=win": {"overline_wins": (True, True)},
     "grid=hex": {"hex_grid": True},
+    "rings=1": {"winning_rings": 1},
     "opening=rif": {"opening": "rif"},
     "opening=taraguchi": {"opening": "taraguchi"},
     "opening=swap2": {"opening": "swap2"},
@@ -134,7 +140,7 @@ def rules_from_record(written: str) -> RuleSet | None:
             continue
     # A longer description that names one set, such as "Renju (RIF)".
     named = re.findall(
-        r"\b(?:freestyle|caro|renju|pente|connect[46]|yavalath|yinsh)\b", written.lower()
+        r"\b(?:freestyle|caro|renju|pente|connect[46]|yavalath|yinsh|pentago)\b", written.lower()
     )
     return parse_rules(named[0]) if len(set(named)) == 1 and "+" not in written else None
 

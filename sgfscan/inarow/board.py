@@ -33,6 +33,7 @@ class PackedRules(Struct):
     bans_overline: Flag  # Whether too long a line is forbidden.
     captures_break_lines: Flag  # Whether a line that a capture can break does not yet win.
     gravity: Flag  # Whether a stone must stand on the bottom row or on another.
+    turns_quarters: Flag  # Whether setup follows each stone, as the second half of its move.
 
 
 class Board(Struct):
@@ -79,6 +80,7 @@ def _encoded(rules: RuleSet) -> tuple[object, ...]:
         *(ban in rules.bans for ban in ("33", "44", "overline")),
         rules.captures_break_lines,
         rules.gravity,
+        rules.turns_quarters,
     )
 
 

@@ -10,6 +10,7 @@ from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, BLANK_NODE, EMPTY, IS_MOVE, WHITE
 from sgfscan.inarow.board import WALL, Board, cell_at, clear, encode_rules, matrix_index, other
 from sgfscan.inarow.moves import MOST_CHANGES, Change, play, rewind, write
+from sgfscan.inarow.rings import is_played_out, ring_ending
 from sgfscan.inarow.rules import is_forbidden
 from sgfscan.inarow.threats import (
     colors_with_a_line,
@@ -23,8 +24,8 @@ from sgfscan.kernels.batch import NO_POSITION, Batch, BatchNode, OutputTooLarge,
 from sgfscan.kernels.compiler import compiled, kernel
 from sgfscan.kernels.structs import Flag, Int8, Int32, Int64, Struct
 
-REASONS = ("line", "captures", "forbidden_move", "full_board")
-LINE, CAPTURES, FORBIDDEN_MOVE, FULL_BOARD = range(4)
+REASONS = ("line", "captures", "forbidden_move", "full_board", "rings")
+LINE, CAPTURES, FORBIDDEN_MOVE, FULL_BOARD, RINGS = range(5)
 UNDECIDED, DRAW = -1, 0
 
 
@@ -83,7 +84,27 @@ def replay_inarow(batch: Batch, tables: Collection[str]) -> Replay:
     # A move is two entries, and each stone put down is lifted at most once.
     history = np.empty(3 * len(batch.steps) + MOST_CHANGES, Change.dtype)
     _replay(Board.zeros(), batch.games, batch.nodes, batch.steps, history, result)
+    _judge_by_rings(batch, result)
     return result
+
+
+def _judge_by_rings(batch: Batch, result: Replay) -> None:
+    """In a game of Yinsh that was played out, a line neither wins nor threatens to."""
+    areas = batch.games["height"] * batch.games["width"]
+    by_rings = np.array([is_played_out(record) for record in batch.records], bool)
+    for index in np.flatnonzero(by_rings).tolist():
+        verdict = result.verdicts[index]
+        result.winning_marks[verdict["marks_start"] :][: areas[index]] = 0
+        verdict["winner"] = verdict["reason"] = verdict["node"] = UNDECIDED
+        if ending := ring_ending(batch.records[index]):
+            verdict["winner"], verdict["reason"] = (
+                ending.winner,
+                FULL_BOARD if ending.is_full else RINGS,
+            )
+            verdict["node"] = batch.games["first_node"][index] + ending.node
+    if by_rings.any() and len(result.marks):
+        games = batch.nodes["game"][batch.nodes["selected"]]
+        result.marks[by_rings[games].repeat(areas[games])] = 0
 
 
 @kernel
@@ -167,7 +188,7 @@ def _judge_move(board: Board, cell: int, color: int, forbidden: bool, verdict: V
         verdict.winner, verdict.reason = color, LINE
     elif has_enough_pairs(board, color):
         verdict.winner, verdict.reason = color, CAPTURES
-    elif board.rules.captures_break_lines or _is_full(board):
+    elif board.rules.captures_break_lines or (_is_full(board) and not board.rules.turns_quarters):
         _judge_board(board, verdict)
 
 
@@ -178,8 +199,9 @@ def _judge_board(board: Board, verdict: Verdict) -> None:
         if 0 < board.rules.losing_length == longest_line(board, color):
             losers |= color
     if colors:
-        # When both sides have a line, the board does not say whose came first.
-        verdict.winner, verdict.reason = UNDECIDED if colors == BLACK | WHITE else colors, LINE
+        # When both sides have a line, the board does not say whose came first. A turn gives both.
+        of_both = DRAW if board.rules.turns_quarters else UNDECIDED
+        verdict.winner, verdict.reason = of_both if colors == BLACK | WHITE else colors, LINE
     elif losers:
         verdict.winner = UNDECIDED if losers == BLACK | WHITE else other(losers)
         verdict.reason = FORBIDDEN_MOVE
@@ -207,7 +229,7 @@ def _is_full(board: Board) -> bool:
 @compiled
 def _mark_winning_lines(board: Board, verdict: Verdict, marks: Array) -> None:
     for cell in range(board.first_cell, board.end_cell):
-        is_winners = verdict.winner in (UNDECIDED, board.color[cell])
+        is_winners = verdict.winner in (UNDECIDED, DRAW) or verdict.winner == board.color[cell]
         if verdict.reason == LINE and is_winners and in_winning_line(board, cell):
             marks[matrix_index(board, cell)] = 1
 

@@ -21,6 +21,7 @@ ENDINGS = {
     "ended_by_captures": "captures",
     "ended_by_forbidden_move": "forbidden_move",
     "ended_by_full_board": "full_board",
+    "ended_by_rings": "rings",
 }
 _WINNER = "coalesce(board_winner, winner)"
 _OF_GAME = {
@@ -90,6 +91,8 @@ def inarow_figures(
 
     share = [_SHARE.name + ending for ending in ("", *BOUNDS)]
     order = [*names, *list(_OF_GAME)[:3], *share, *_OF_GAME, *_OF_SEARCHES]
+    # It comes last, for programs that read CSV by position.
+    order.append(order.pop(order.index("ended_by_rings")))
 
     def arranged(batch: pa.RecordBatch) -> pa.RecordBatch:
         unsearched = pa.nulls(len(batch), pa.int64())

@@ -193,6 +193,7 @@ def test_statistics():
             "first_player_win_share": 0.75, "first_player_win_share_low": 0.1307,
             "first_player_win_share_high": 0.9835, "draws": 1, "ended_by_line": 2,
             "ended_by_captures": 0, "ended_by_forbidden_move": 0, "ended_by_full_board": 0,
+                "ended_by_rings": 0,
             "undecided_on_board": 3, "disagreements": 1,
             "forced_wins": 5, "missed_forced_wins": 1, "games_with_missed_win": 1,
         },

@@ -24,12 +24,13 @@ from sgfscan.games.record import Array
 from sgfscan.games.text import visible
 
 BLUE, RED, GREY, GREEN, GOLD = "#1f6fb2", "#c8452f", "#a9a9a4", "#3f8f5b", "#d9a521"
+PURPLE = "#7d5ba6"
 SERIES_COLORS = (
     BLUE,
     RED,
     GREEN,
     GOLD,
-    "#7d5ba6",
+    PURPLE,
     "#2aa7b8",
     "#8a5a3c",
     "#d671a8",

@@ -93,7 +93,7 @@ def _charts(rows: pd.DataFrame) -> list[Chart]:
         *(reason.replace("_", " ") for reason in ENDINGS.values()),
         "not on the board",
     ]
-    colors = [charts.BLUE, charts.GREEN, charts.RED, charts.GOLD, charts.GREY]
+    colors = [charts.BLUE, charts.GREEN, charts.RED, charts.GOLD, charts.PURPLE, charts.GREY]
     image = charts.stacked_shares(endings, colors, "share of games")
     caption = "Games not decided on the board were given up, lost on time, or are puzzles."
     return [*shown, Chart("How games ended", image, caption)]
