@@ -164,7 +164,7 @@ def rows_in_brackets(text: str) -> list[list[Any]]:
 def as_id(value: object) -> str | None:
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # Whole numbers turn into these in a column that has gaps.
-    return None if _is_missing(value) else str(value).encode("utf-8", "replace").decode()
+    return None if is_missing(value) else str(value).encode("utf-8", "replace").decode()
 
 
 def huge_board(size: str) -> Problem:
@@ -211,7 +211,7 @@ def read_board(piece: Piece, options: Options, all_branches: bool = False) -> Re
     tree = Tree(steps, 1, 1, len(steps))
 
     keys = options.dialect.keys(fields)
-    named = [(keys[name], value) for name, value in fields.items() if not _is_missing(value)]
+    named = [(keys[name], value) for name, value in fields.items() if not is_missing(value)]
     given = dict(named)
     board_id = as_id(given.get("id", given.get("boardid")))
     info = GameInfo(properties=as_json(fields), format=piece.format, board_id=board_id)
@@ -298,7 +298,7 @@ def _selected(named: list[tuple[str, Any]], name: str, size: int) -> int:
     return read_index(read_number(first) if isinstance(first, str) else first, name, size)
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     return value is None or value == "" or (isinstance(value, float) and math.isnan(value))
 
 

@@ -26,7 +26,7 @@ from sgfscan.sources.unpacker import Source
 _BOARD_NAME = re.compile(r"go[\W_]?board", re.I)
 # Whatever its columns are called: names, and then a row with a whole matrix in quotes.
 TABLE_OF_MATRICES = re.compile(rb'[^\r\n\[(]*[,;\t][^\r\n\[]*[\r\n]+[^\r\n\[]*"\[ ?\[')
-_OPEN_QUOTE = Problem("repaired_syntax", "a quote is not closed; it ends with its line")
+OPEN_QUOTE = Problem("repaired_syntax", "a quote is not closed; it ends with its line")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?")
 
 
@@ -90,7 +90,7 @@ def _boards(text: DecodedLines, dialect: Dialect) -> Iterator[StoredBoard | Prob
             code = "too_large" if "limit" in str(found) else "bad_board"
             yield Problem(code, f"not a row of CSV ({found}); skipped")
             continue
-        cells, repairs = found.cells, (_OPEN_QUOTE,) if found.has_open_quote else ()
+        cells, repairs = found.cells, (OPEN_QUOTE,) if found.has_open_quote else ()
         if not any(cells) or cells == names or (cells[0].startswith("#") and "[" not in str(cells)):
             continue
         if any(cells[len(names) :]):
@@ -101,11 +101,11 @@ def _boards(text: DecodedLines, dialect: Dialect) -> Iterator[StoredBoard | Prob
         if not (board := row.pop(column)):
             yield Problem("bad_board", f"the row {excerpt(','.join(cells))} has no board; skipped")
             continue
-        fields = {name: _typed(value) for name, value in row.items() if name}
+        fields = {name: typed(value) for name, value in row.items() if name}
         yield StoredBoard(board, fields, repairs + (() if str(fields).isascii() else text.problems))
 
 
-def _typed(value: str) -> float | str | None:
+def typed(value: str) -> float | str | None:
     """A number only if it would be written the same again, so that an id like `007` stays."""
     if _PLAIN_NUMBER.fullmatch(value):
         number = float(value) if "." in value else int(value)

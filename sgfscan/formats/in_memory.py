@@ -10,6 +10,8 @@ import numpy as np
 from sgfscan.errors import InputError
 from sgfscan.formats.arrays import stack_shape
 from sgfscan.formats.boards import NO_BOARD_FIELD, board_field, side_of_flat_board
+from sgfscan.formats.encoding import typed_text
+from sgfscan.formats.table_games import holds_a_game
 from sgfscan.games.dialect import OUR_OWN, Dialect
 from sgfscan.games.problems import UnusableRecord
 
@@ -37,9 +39,9 @@ def as_file(boards: Any, dialect: Dialect = OUR_OWN) -> tuple[str, bytes]:
 def _from_frame(frame: Any, dialect: Dialect) -> tuple[str, bytes]:
     if not hasattr(frame, "iloc"):  # A table of Arrow or Polars.
         frame = frame.to_pandas()
-    if board_field(frame.columns, dialect) is None:
+    if board_field(frame.columns, dialect) is None and not _holds_games(frame, dialect):
         if not all(dtype.kind in "iuf" for dtype in frame.infer_objects().dtypes):
-            message = "the DataFrame has no goBoard or go_board column, and is no grid of numbers"
+            message = "the DataFrame has no games and no goBoard column, and is no grid of numbers"
             raise UnusableRecord("bad_board", f"{message}; {NO_BOARD_FIELD}")
         return _from_array(frame.to_numpy(float, na_value=np.nan), dialect)
     if all(name is not None and name not in frame.columns for name in frame.index.names):
@@ -49,6 +51,14 @@ def _from_frame(frame: Any, dialect: Dialect) -> tuple[str, bytes]:
     names = list(map(str, frame.columns))
     rows = frame.itertuples(index=False, name=None)
     return _as_json_lines([dict(zip(names, row, strict=True)) for row in rows])
+
+
+def _holds_games(frame: Any, dialect: Dialect) -> bool:
+    for row in frame.head(50).itertuples(index=False, name=None):
+        cells = (cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in row)
+        if holds_a_game(dict(zip(frame.columns, cells, strict=True)), dialect):
+            return True
+    return False
 
 
 def _from_array(given: Any, dialect: Dialect) -> tuple[str, bytes]:
@@ -91,6 +101,8 @@ def _plain(value: Any) -> Any:
     """What JSON cannot write by itself: arrays, pandas's missing values, dates and the like."""
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, bytes):
+        return typed_text(value)
     if hasattr(value, "__array__"):
         return np.asanyarray(value).tolist()
     return None if type(value).__name__ in ("NAType", "NaTType") else str(value)

@@ -1,11 +1,13 @@
-"""Boards in a Parquet table with a `goBoard` or `go_board` column."""
+"""Boards in a Parquet table with a `goBoard` or `go_board` column, or games in its rows."""
 
 import itertools
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
+from sgfscan.formats import table_games
 from sgfscan.formats.boards import (
     HUGE_BOARD_CELLS,
     NO_BOARD_FIELD,
@@ -33,6 +35,7 @@ _SAFE_VALUES = 20_000_000
 # Marking where its rows end costs a real board more than a byte for so many cells.
 _MOST_VALUES_PER_BYTE = 32
 _BATCH_ROWS, _BATCH_BYTES = 4096, 1 << 22
+_GAME_ROWS = 64
 # A longer field is left to the closer look that a single board gets.
 _MOST_TEXT_IN_A_BLOCK = 4096
 
@@ -50,11 +53,15 @@ def _cut(source: Source, options: Options) -> Iterator[Item]:
                 raise
             schema = pa.schema([])
         column = board_field(schema.names, options.dialect)
+        is_wanted = source.named or not is_from_a_report(schema.names)
+        if column is None and is_wanted and _holds_games(file, schema, options.dialect):
+            yield from table_games.as_pieces(source, _game_rows(pq.ParquetFile(file)))
+            return
         if not source.named and (column is None or is_from_a_report(schema.names)):
             yield passed_over(source)
             return
         if column is None:
-            message = f"the table has no goBoard or go_board column ({NO_BOARD_FIELD}); skipped"
+            message = f"the table has no games, and no goBoard column ({NO_BOARD_FIELD}); skipped"
             raise UnusableRecord("bad_board", message)
         # A long text that every row repeats then stays one copy.
         texts = [field.name for field in schema if str(field.type).endswith(("string", "binary"))]
@@ -63,6 +70,21 @@ def _cut(source: Source, options: Options) -> Iterator[Item]:
         table.scan_contents()
         groups = (_boards(table, n, column, options.dialect) for n in range(table.num_row_groups))
         yield from as_pieces(source, "parquet", itertools.chain.from_iterable(groups))
+
+
+def _holds_games(file: IO[bytes], schema: Any, dialect: Dialect) -> bool:
+    import pyarrow.parquet as pq
+
+    texts = [field.name for field in schema if re.search("string|binary", str(field.type))]
+    batches = pq.ParquetFile(file).iter_batches(_GAME_ROWS, columns=texts) if texts else ()
+    rows = (row for batch in itertools.islice(batches, 1) for row in batch.to_pylist())
+    return any(table_games.holds_a_game(row, dialect) for row in rows)
+
+
+def _game_rows(table: Any) -> Iterator[table_games.TableRow]:
+    names = [name for name in table.schema_arrow.names if not name.startswith("__index_level")]
+    for batch in table.iter_batches(_GAME_ROWS, columns=names, use_threads=False):
+        yield from map(table_games.TableRow, batch.to_pylist())
 
 
 def _boards(

@@ -6,6 +6,8 @@ from typing import NoReturn
 
 from sgfscan.formats import (
     arrays,
+    boardspace,
+    csv_games,
     csv_table,
     diagram,
     gib,
@@ -16,6 +18,8 @@ from sgfscan.formats import (
     ngf,
     ogs,
     parquet,
+    pentago,
+    pente_org,
     playok,
     psq,
     renjunet,
@@ -30,11 +34,11 @@ from sgfscan.sources.archives import HEAD_BYTES
 from sgfscan.sources.names import suffixes
 
 
-def _unread(title: str, start: bytes, instead: str = "SGF") -> Format:
+def _unread(title: str, start: bytes, advice: str = "save it as SGF") -> Format:
     """A format that is recognised only to say that it is not read."""
 
     def refuse(*_: object) -> NoReturn:
-        message = f"{title} is a format that sgfscan does not read; save it as {instead}"
+        message = f"{title} is a format that sgfscan does not read; {advice}"
         raise UnusableRecord("unsupported_game", message)
 
     pattern = re.compile(start, re.DOTALL)
@@ -43,14 +47,24 @@ def _unread(title: str, start: bytes, instead: str = "SGF") -> Format:
 
 def _unread_if_named(title: str, start: bytes, instead: str) -> Format:
     """For files that may hold boards, but far more often hold something else."""
-    format = _unread(title, start, instead)
+    format = _unread(title, start, f"save it as {instead}")
     return replace(format, recognises=lambda _: False, resembles=format.recognises)
 
 
 _ISHI = rb"(?i)(?:EVENT|BOARDSIZE|BLACK|WHITE)\b.*[\r\n][BW] +1 +[A-T][0-9]"
 _WORKBOOK = rb"\xd0\xcf\x11\xe0|PK\x03\x04.*(?:\[Content_Types\]|xl/|opendocument\.spreadsheet)"
 
+_SCAN_THE_GAMES = "scan the SGF of its games instead"
+_KATAGO_TRAINING = _unread(
+    "KataGo's training data",
+    rb"PK\x03\x04.{26}(?:binaryInputNCHWPacked|globalInputNC|policyTargetsNCMove|globalTargetsNC)",
+    _SCAN_THE_GAMES,
+)
+# Sixteen planes of 361 bits in hexadecimal, and then the side to move.
+_LEELA_ZERO = rb"(?:[0-9a-f]{91}\r?\n){16}[01]\r?\n"
+
 _UNREAD = (
+    _unread("Leela Zero's training data", _LEELA_ZERO, _SCAN_THE_GAMES),
     replace(_unread("UGZ (Pandanet)", rb"PP..-lh[0-7]-"), extensions=(".ugz",)),
     replace(_unread("Ishi", _ISHI), shared_extensions=(".go", ".prb")),
     replace(_unread("RenLib", rb"\xffRenLib\xff"), shared_extensions=(".lib",)),
@@ -66,6 +80,8 @@ FORMATS = {
     format.name: format
     for format in (
         sgf.SGF,
+        boardspace.BOARDSPACE,
+        _KATAGO_TRAINING,
         arrays.NPY,
         arrays.NPZ,
         parquet.PARQUET,
@@ -74,13 +90,16 @@ FORMATS = {
         ugf.UGF,
         renjunet.RENJUNET,
         playok.PLAYOK,
+        pente_org.PENTE_ORG,
         json_boards.JSON,
         ogs.OGS,
         ngf.NGF,
         move_lists.MOVE_LISTS,
         move_strings.MOVE_STRINGS,
+        pentago.PENTAGO,
         *_UNREAD,
         csv_table.CSV_TABLE,
+        csv_games.CSV_GAMES,
         diagram.DIAGRAM,
         grid.GRID,
     )
@@ -119,7 +138,8 @@ def recognise(name: str, head: bytes, named: bool, dialect: Dialect = OUR_OWN) -
         return claimed
     texts = [text] if dialect == OUR_OWN else [text, dialect.translated(text)]
     for format in FORMATS.values():
-        if any(map(format.recognises, texts)):
+        # Text around the games of an `.sgf` file does not make it a table.
+        if not (claimed and format is csv_games.CSV_GAMES) and any(map(format.recognises, texts)):
             return format
     if claimed or not named:
         return claimed

@@ -40,7 +40,7 @@ def find_header(
         if best[0] >= needed and is_data(line):
             break
         for delimiter in ",;\t|":
-            names = _cells(line, delimiter)
+            names = split_line(line, delimiter)
             rank = count_known(names), number, len(names)
             if rank[0] and rank > best:
                 found, best = Header(names, delimiter, number), rank
@@ -67,7 +67,7 @@ def table_rows(
             cells = next(reader, None)
         except csv.Error as error:
             fault = error
-        if len(taken) > 1 and any(is_a_row(_cells(line, delimiter)) for line in taken[1:]):
+        if len(taken) > 1 and any(is_a_row(split_line(line, delimiter)) for line in taken[1:]):
             again.extendleft(reversed(taken[1:]))
             # The last reader may have come to the end of the lines.
             reader = _reader(feed(), delimiter)
@@ -84,7 +84,7 @@ def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def split_line(line: str, delimiter: str) -> list[str]:
     return _stripped(next(_reader([line[:_LONGEST_LINE]], delimiter), []))
 
 

@@ -24,6 +24,7 @@ FIELDS = {
     "selectedrow": "selectedRow",
     "selectedcolumn": "selectedColumn",
     "id": "id",
+    "sgf": "sgf",
     "gametype": "game_type",
 }
 

@@ -5,12 +5,14 @@ python -m tests.benchmarks.formats
 
 import json
 import random
+import re
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -18,6 +20,7 @@ from tests.benchmarks.measure import fresh_scan, target
 from tests.formats.test_formats import in_every_format
 from tests.support.formats import read_file
 from tests.support.scans import letters
+from tests.support.shared import DATA
 
 
 def write_huge_boards(scratch):
@@ -60,7 +63,30 @@ def speed():
         print(f"reading {format}: {seconds(content.strip() + chr(10)) / sgf:.1f} times SGF")
 
 
+def tables(scratch):
+    """Whole scans of the same games, as a collection and as the rows of tables."""
+    games = [
+        re.findall(r"[BW]\[[a-s]*\]", path.read_text()) for path in DATA.glob("gnugo/19x19*.sgf")
+    ] * 400
+    texts = [f"(;SZ[19];{';'.join(moves)})" for moves in games]
+    frame = pd.DataFrame({"id": range(len(games)), "rank": "A", "sgf": texts})
+    (scratch / "games.sgf").write_text("\n".join(texts))
+    (scratch / "cells.csv").write_text("".join(f"g,{','.join(moves)}\n" for moves in games))
+    frame.to_csv(scratch / "column.csv", index=False)
+    frame.to_json(scratch / "column.jsonl", orient="records", lines=True)
+    frame.to_parquet(scratch / "column.parquet")
+    seconds = {
+        name: fresh_scan([scratch / name], scratch / "out", "-j1").cpu_seconds
+        for name in ("games.sgf", "column.csv", "column.jsonl", "column.parquet", "cells.csv")
+    }
+    collection = seconds.pop("games.sgf")
+    for name, taken in seconds.items():
+        target(f"{name} / the same games as a collection", taken / collection, 2)
+
+
 if __name__ == "__main__":
     speed()
+    with tempfile.TemporaryDirectory() as temporary:
+        tables(Path(temporary))
     with tempfile.TemporaryDirectory() as temporary:
         huge_boards(Path(temporary))
