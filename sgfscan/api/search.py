@@ -21,6 +21,7 @@ from sgfscan.games.diagrams import MAX_PATTERN_BYTES, read_pattern
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.matrices import read_matrix
 from sgfscan.games.pattern import Pattern
+from sgfscan.games.steps import BLACK, WHITE
 from sgfscan.games.text import flag_of
 from sgfscan.questions.corpus import Corpus, game_types, open_reports, usual_size
 from sgfscan.questions.filters import FilterArguments, Filters
@@ -266,14 +267,16 @@ def _on_boards(
     elif wanted.position is not None:
         pattern, own_type = _position(wanted, reports)
     # Imported here, since the other searches need no Numba.
-    from sgfscan.questions.matches import Query
+    from sgfscan.questions.pattern_forms import Query
     from sgfscan.questions.pattern_search import PatternSearch
 
     held = [kind for report in reports for kind in game_types(report)]
     game_type = wanted.game_type or own_type or min(held, default="go")
     with Corpus(reports, filters, game_type) as corpus:
-        pattern = pattern or _after_moves(wanted.moves or "", corpus, game_type)
-        query = Query(pattern, bool(wanted.fixed_color), game_type)
+        to_move = None
+        if pattern is None:
+            pattern, to_move = _after_moves(wanted.moves or "", corpus, game_type)
+        query = Query(pattern, bool(wanted.fixed_color), game_type, to_move)
         where = Where(wanted.jobs, wanted.executor, wanted.scheduler)
         yield PatternSearch(corpus, picks, query, title, where)
 
@@ -307,12 +310,14 @@ def _position(wanted: Wanted, reports: Sequence[Report]) -> tuple[Pattern, str |
     return Pattern.of_board(board), "inarow" if is_inarow else None
 
 
-def _after_moves(moves: str | Sequence[str], corpus: Corpus, game_type: str) -> Pattern:
+def _after_moves(moves: str | Sequence[str], corpus: Corpus, game_type: str) -> tuple[Pattern, int]:
+    """The whole board, and the side to move."""
     from sgfscan.api.position import Position
 
     typed = normalize("NFKC", moves if isinstance(moves, str) else " ".join(moves))
     position = Position.from_board(np.zeros(usual_size(corpus), np.int8))
-    for number, move in enumerate(re.findall(r"\d+,\d+|[^\s,;\"'-]+", typed), 1):
+    played = re.findall(r"\d+,\d+|[^\s,;\"'-]+", typed)
+    for number, move in enumerate(played, 1):
         asker = f"--moves, move {number}"
         point = None if move.lower() == "pass" else move
         if game_type == "go":
@@ -321,7 +326,7 @@ def _after_moves(moves: str | Sequence[str], corpus: Corpus, game_type: str) -> 
             # Nothing is captured, and the columns have a letter I.
             cell = replace(position, game_type=game_type).empty_cell(point, asker)
             position.go_board[cell] = 2 - number % 2
-    return Pattern.of_board(position.go_board)
+    return Pattern.of_board(position.go_board), WHITE if len(played) % 2 else BLACK
 
 
 def _read_position(

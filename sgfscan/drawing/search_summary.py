@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _SYMBOLS = {BLACK: "X", WHITE: "O"}
 _BAR_LENGTH = 30
+_WHOSE = {None: "", "player": " by the player", "opponent": " by an opponent"}
 
 
 def summary_lines(search: Search) -> list[str]:
@@ -52,12 +53,14 @@ def _diagram(summary: PatternSummary) -> Diagram:
     # Where colours may be swapped, neither side of the pattern is always Black.
     sides = COLOR_NAMES if summary.fixed_color else {BLACK: "●", WHITE: "○"}
     diagram = pattern_diagram(summary.pattern.rows, summary.pattern.edges, summary.letters)
-    for move in _lettered(summary):
-        won = "" if move["win_share"] is None else f", and won {win_share_text(move)}"
-        diagram.captions.append(
-            f"{move['letter']}: {sides[move['color']]} in {counted(move['hits'], 'hit')} "
-            f"({move['hits'] / summary.hit_count:.1%}){won}"
-        )
+    for side, moves in summary.by_side().items():
+        total = summary.hits_of(side)
+        for move in _lettered(moves):
+            won = "" if move["win_share"] is None else f", and won {win_share_text(move)}"
+            diagram.captions.append(
+                f"{move['letter']}: {sides[move['color']]}{_WHOSE[side]} in "
+                f"{counted(move['hits'], 'hit')} ({move['hits'] / total:.1%}){won}"
+            )
     if summary.no_continuation:
         share = summary.no_continuation / summary.hit_count
         diagram.captions.append(
@@ -69,16 +72,20 @@ def _diagram(summary: PatternSummary) -> Diagram:
 
 
 def _continuation_lines(summary: PatternSummary) -> Iterator[str]:
-    total, lettered = summary.hit_count, _lettered(summary)
-    rows = [
-        (f"{_SYMBOLS[move['color']]} at {move['letter']}", move["hits"], win_share_text(move))
-        for move in lettered
-    ]
-    others = total - summary.no_continuation - sum(move["hits"] for move in lettered)
-    rows += ([("other", others, "")] if others else []) + [("none", summary.no_continuation, "")]
+    def line(name: str, hits: int, total: int, won: str = "") -> str:
+        return f"{name:<9} {hits:>10,} {hits / total:>7.1%}  {won}".rstrip()
+
     yield f"{'next move':<9} {'hits':>10} {'share':>7}  it won (95% interval)"
-    for name, hits, won in rows:
-        yield f"{name:<9} {hits:>10,} {hits / total:>7.1%}  {won}".rstrip()
+    for side, moves in summary.by_side().items():
+        total = summary.hits_of(side)
+        if side:
+            yield f"played{_WHOSE[side]}:"
+        for move in _lettered(moves):
+            name = f"{_SYMBOLS[move['color']]} at {move['letter']}"
+            yield line(name, move["hits"], total, win_share_text(move))
+        if others := sum(move["hits"] for move in moves if not move["letter"]):
+            yield line("other", others, total)
+    yield line("none", summary.no_continuation, summary.hit_count)
 
 
 def _year_lines(summary: PatternSummary) -> Iterator[str]:
@@ -93,6 +100,6 @@ def _year_lines(summary: PatternSummary) -> Iterator[str]:
         yield f"{row['period']:<9} {counts}  {bar}".rstrip()
 
 
-def _lettered(summary: PatternSummary) -> list[dict[str, Any]]:
-    lettered = [move for move in summary.continuations if move["letter"]]
+def _lettered(moves: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    lettered = [move for move in moves if move["letter"]]
     return sorted(lettered, key=lambda move: move["letter"])

@@ -26,7 +26,7 @@ from sgfscan.questions.database import GAME
 from sgfscan.questions.filters import storable
 from sgfscan.questions.game_puzzles import Choice
 from sgfscan.questions.hits import Picks, store_rows
-from sgfscan.questions.matches import Query
+from sgfscan.questions.pattern_forms import Query
 from sgfscan.questions.pattern_search import PatternSearch
 from sgfscan.questions.puzzle_search import GAMES_IN_A_TASK, PUZZLES, PuzzleSearch
 from sgfscan.reports.kept import kept_record

@@ -30,6 +30,14 @@ _OTHER_COLOR = str.maketrans("XOxo", "OXox")
 _MIRRORED = {"left": "right", "right": "left"}
 
 
+class Skeleton(NamedTuple):
+    """A pattern's stones and edges, measured from its anchor. Empty points do not count."""
+
+    stones: frozenset[tuple[int, int, str]]
+    # Each edge, with its distance.
+    edges: frozenset[tuple[str, int]]
+
+
 @dataclass(frozen=True)
 class Pattern:
     """Rows of symbols, and the sides on which they meet the board's edge."""
@@ -54,6 +62,37 @@ class Pattern:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.rows[0])
+
+    @property
+    def is_in_corner(self) -> bool:
+        return bool(self.edges & {"top", "bottom"} and self.edges & {"left", "right"})
+
+    @property
+    def anchor(self) -> tuple[int, int]:
+        """The first stone, or else a corner: a point that does not move if the area grows."""
+        if stones := self._stones():
+            return stones[0][:2]
+        height, width = self.shape
+        return (0 if "top" in self.edges else height - 1), (
+            0 if "left" in self.edges else width - 1
+        )
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """With no stone and no corner to go by, all its points are in it."""
+        (height, width), (top, left) = self.shape, self.anchor
+        points = self._stones() or ([] if self.is_in_corner else self._points())
+        distances = dict(zip(EDGES, (top, width - 1 - left, height - 1 - top, left), strict=True))
+        return Skeleton(
+            frozenset((row - top, column - left, symbol) for row, column, symbol in points),
+            frozenset((edge, distances[edge]) for edge in self.edges),
+        )
+
+    def _points(self) -> list[tuple[int, int, str]]:
+        return [(r, c, symbol) for r, row in enumerate(self.rows) for c, symbol in enumerate(row)]
+
+    def _stones(self) -> list[tuple[int, int, str]]:
+        return [point for point in self._points() if point[2] in "XOxo"]
 
     def forms(self, fixed_color: bool) -> Iterator["Form"]:
         """Some may look the same. Those in the pattern's own colours come first."""

@@ -9,7 +9,8 @@ from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.database import GAME
 from sgfscan.questions.figures import Figure
 from sgfscan.questions.intervals import wilson
-from sgfscan.questions.matches import DECIDED_HITS, NOBODY, Move
+from sgfscan.questions.matches import DECIDED_HITS, NOBODY
+from sgfscan.questions.pattern_forms import BY_OPPONENT, COLOR_MASK, POINT_SHIFT, Move
 from sgfscan.questions.spreads import UNIT_KEYS, create_shares, share_estimate
 from sgfscan.questions.sql import explained
 
@@ -32,15 +33,23 @@ class Continuation(NamedTuple):
     # Its 95% interval.
     win_share_low: float | None = None
     win_share_high: float | None = None
+    # With --player, who played it: "player" or "opponent".
+    side: str | None = None
 
 
-def ranked(hits: Counter[Move], win_shares: WinShares, width: int) -> list[Continuation]:
+def ranked(
+    hits: Counter[Move], win_shares: WinShares, width: int, by_side: bool
+) -> list[Continuation]:
     """The commonest first. `width` is the pattern's."""
-    found = [
-        Continuation(move & 3, *divmod(move >> 2, width), count, *win_shares.get(move, ()))
-        for move, count in hits.items()
-        if move != NOBODY
-    ]
+    found = []
+    for move, count in sorted(hits.items()):
+        if move != NOBODY:
+            side = ("opponent" if move & BY_OPPONENT else "player") if by_side else None
+            row, column = divmod(move >> POINT_SHIFT, width)
+            share, low, high = win_shares.get(move, (None, None, None))
+            found.append(
+                Continuation(move & COLOR_MASK, row, column, count, share, low, high, side)
+            )
     return sorted(found, key=lambda move: (-move.hits, move.color, move.row, move.column))
 
 
@@ -76,5 +85,5 @@ class Results:
         rows = zip(*(column.to_pylist() for column in columns.values()), strict=True)
         found = zip(shares["row_id"].to_pylist(), shares["value"].to_pylist(), rows, strict=True)
         # A move that never won has no row of wins.
-        win_shares: WinShares = dict.fromkeys(shares["row_id"].to_pylist(), (0.0,))
+        win_shares: WinShares = dict.fromkeys(shares["row_id"].to_pylist(), (0.0, None, None))
         return win_shares | {move: row for move, won, row in found if won}

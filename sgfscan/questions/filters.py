@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from sgfscan.questions.sql import Connection
 
 SIDES = ("black", "white")
+# The columns of `games` that say something of one side.
+_ONE_SIDED = re.compile(r"\b(black_|white_|handicap|komi\b|result\b|winner\b)", re.IGNORECASE)
 
 Values = str | int | Iterable[str | int] | None
 # From and to, both included. None is an open end.
@@ -93,6 +95,12 @@ class Filters:
     @property
     def wants_only_professionals(self) -> bool:
         return bool(self.ranks) and all(low and low > 100 for low, _ in self.ranks)
+
+    @property
+    def tell_sides_apart(self) -> bool:
+        """Whether Black and White are unlike by choice, as in handicap games or Black's wins."""
+        has_no_even_game = bool(self.handicaps) and all(low for low, _ in self.handicaps)
+        return has_no_even_game or any(map(_ONE_SIDED.search, self.where))
 
     @property
     def names_as_written(self) -> list[str]:

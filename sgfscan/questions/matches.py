@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,25 +10,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgfscan.games.kept import steps_of
-from sgfscan.games.pattern import Form, Pattern
 from sgfscan.games.record import Array
 from sgfscan.games.rulesets import parse_rules
-from sgfscan.games.steps import BLACK, WHITE
+from sgfscan.games.steps import BLACK, COLOR_SHIFT, IS_MOVE, WHITE
 from sgfscan.games.symmetries import SYMMETRY_COUNT
 from sgfscan.go.pattern_search import NO_MOVE, PatternHit, find_hits
-from sgfscan.go.patterns import Placements, place
+from sgfscan.go.patterns import place
 from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import Picks
+from sgfscan.questions.pattern_forms import (
+    BY_OPPONENT,
+    COLOR_MASK,
+    Move,
+    Query,
+    alike,
+    frames,
+    is_own_negative,
+    placed,
+    skeletons,
+)
 from sgfscan.reports.report import Report
 from sgfscan.tables.columns import INT, KEY, TEXT, schema
 
 UNKNOWN_YEAR = 0
 # As a move's colour: the game has no further move in the area.
 NOBODY = 0
-
-# A point of the pattern, counted row by row, times 4, plus a colour. Moves that a symmetry of the
-# pattern makes alike have one number.
-Move = int
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Tally:
     games_with_hits: Counter[int] = field(default_factory=Counter)
     # Hits by next move.
     continuations: Counter[Move] = field(default_factory=Counter)
+    # Hits that are counted under the other colour than they had in their game.
+    swapped: int = 0
     unsearchable: int = 0
 
     def add(self, other: "Tally") -> None:
@@ -59,14 +66,6 @@ DECIDED_HITS = schema((TEXT, "report"), *KEY, (INT, "move hits"), (pa.bool_(), "
 
 _COLUMNS = ["source", "game", "height", "width", "steps", "main_line_steps", "year", "winner"]
 _PLAYERS = ["black_player", "white_player"]
-
-
-class Query(NamedTuple):
-    """What a pattern search looks for."""
-
-    pattern: Pattern
-    fixed_color: bool
-    game_type: str
 
 
 class Task(NamedTuple):
@@ -97,7 +96,7 @@ def load_kernel() -> None:
 
 def search_part(task: Task) -> Found:
     query, is_go = task.query, task.query.game_type == "go"
-    columns = _COLUMNS + ([] if is_go else ["rules"]) + (_PLAYERS if task.picks.side else [])
+    columns = _COLUMNS + ([] if is_go else ["rules"]) + (_PLAYERS if task.players else [])
     games = task.report.read_kept(task.path, columns)
     chosen = np.ones(len(games), bool) if task.chosen is None else task.chosen
     searched = chosen if is_go else chosen & _stones_stay(games, chosen)
@@ -108,11 +107,14 @@ def search_part(task: Task) -> Found:
     played = hits["next_color"]
     next_color = np.where(has_next, np.where(swapped, BLACK + WHITE - played, played), NOBODY)
     years = games["year"].fill_null(UNKNOWN_YEAR).to_numpy()
-    moves = np.where(has_next, _alike(query)[next_color, next_point], NOBODY)
+    moves = np.where(has_next, alike(query)[next_color, next_point], NOBODY)
+    if task.players:
+        moves[has_next & ~_is_player(games, task, hits, played)] |= BY_OPPONENT
     tally = Tally(
         _count(years[searched]),
         _count(years[np.bincount(hits["game"], minlength=len(games)) > 0]),
         _count(moves),
+        swapped=int(np.where(has_next, moves & COLOR_MASK != played, swapped).sum()),
         unsearchable=int(chosen.sum() - searched.sum()),
     )
 
@@ -142,31 +144,21 @@ def _decided(task: Task, games: pa.Table, hits: Array, moves: Array) -> pa.Table
     return pa.table(columns, DECIDED_HITS.names).cast(DECIDED_HITS)
 
 
-@lru_cache(maxsize=4)
-def _alike(query: Query) -> Array:
-    """By colour and point of the pattern: the `Move`, which is the least of its mirror images."""
-    twins = [form for form in _forms(query) if form.looks == query.pattern]
-    points = np.array([twin.origins.ravel() for twin in twins], np.int64)
-    swapped = np.array([[twin.swapped] for twin in twins])
-    moves = np.zeros((3, points.shape[1]), np.int64)
-    for color in (BLACK, WHITE):
-        colors = np.where(swapped, BLACK + WHITE - color, color)
-        least_color, least_point = np.divmod((colors << 16 | points).min(axis=0), 1 << 16)
-        moves[color] = least_point << 2 | least_color
-    return moves
-
-
 def _picked(hits: Array, games: pa.Table, task: Task) -> Array:
     """A hit's side is the one that played its continuation."""
     if side := task.picks.side:
-        names = pa.array(map(storable, task.players), TEXT)
-        is_player = np.array([pc.is_in(games[column], names) for column in _PLAYERS], bool)
         color = hits["next_color"] if side == "player" else BLACK + WHITE - hits["next_color"]
-        is_wanted = is_player[(color == WHITE).astype(int), hits["game"]]
-        hits = hits[is_wanted & (hits["next_node"] != NO_MOVE)]
+        hits = hits[_is_player(games, task, hits, color) & (hits["next_node"] != NO_MOVE)]
     if most := task.picks.per_game:
         hits = hits[np.arange(len(hits)) - np.searchsorted(hits["game"], hits["game"]) < most]
     return hits
+
+
+def _is_player(games: pa.Table, task: Task, hits: Array, colors: Array) -> Array:
+    """For each hit, whether a chosen player has that colour in its game."""
+    names = pa.array(map(storable, task.players), TEXT)
+    is_player = np.array([pc.is_in(games[column], names) for column in _PLAYERS], bool)
+    return np.asarray(is_player[(colors == WHITE).astype(int), hits["game"]])
 
 
 def _stones_stay(games: pa.Table, chosen: Array) -> Array:
@@ -189,49 +181,52 @@ def _hits(query: Query, games: pa.Table, searched: Array) -> Array:
     for packed in np.unique(sizes[searched]).tolist():
         size, rows = divmod(packed, 1 << 8), np.flatnonzero(searched & (sizes == packed))
         has_captures = query.game_type == "go"
-        hits = find_hits(_placed(query, size), size, has_captures, steps, starts[rows], ends[rows])
+        hits = find_hits(placed(query, size), size, has_captures, steps, starts[rows], ends[rows])
         hits["game"] = rows[hits["game"]]
         found.append(hits)
-    hits = found[0] if len(found) == 1 else np.concatenate(found)
+    hits = _once_each(query, found[0] if len(found) == 1 else np.concatenate(found))
+    if query.to_move and not is_own_negative(query):
+        hits = hits[_have_turn(query, hits, steps, starts, ends)]
     order = hits["game"].astype(np.int64) << 32 | hits["node"]
     order = order << 12 | hits["row"].astype(np.int64) << 6 | hits["column"]
     return hits.take(np.argsort(order, kind="stable"))
 
 
-@lru_cache(maxsize=4)
-def _forms(query: Query) -> list[Form]:
-    return list(query.pattern.forms(query.fixed_color))
+def _once_each(query: Query, hits: Array) -> Array:
+    """Of the hits that put stones and edges on the same points, the one that goes on first."""
+    if (by_form := skeletons(query)) is None or not len(hits):
+        return hits
+    skeleton, down, across = by_form[hits["form"]].T
+    places = hits["game"].astype(np.int64) << 32 | hits["node"]
+    # The board before the first move may share its node with that move.
+    places = (places << 1 | (hits["move_number"] > 0)) << 4 | skeleton
+    anchors = (hits["row"] + down) << 6 | hits["column"] + across
+    next_nodes = np.where(hits["next_node"] == NO_MOVE, np.iinfo(np.int32).max, hits["next_node"])
+    is_swapped, points = hits["form"] >= SYMMETRY_COUNT, _in_own_frame(query, hits)[1]
+    order = np.lexsort((points, is_swapped, next_nodes, anchors, places))
+    is_first = (np.diff(places[order], prepend=-1) != 0) | (
+        np.diff(anchors[order], prepend=-1) != 0
+    )
+    return hits[order[is_first]]
 
 
-@lru_cache(maxsize=64)
-def _placed(query: Query, size: tuple[int, int]) -> Placements:
-    return place(_forms(query), *size)
+def _have_turn(query: Query, hits: Array, steps: Array, starts: Array, ends: Array) -> Array:
+    """For each hit, whether the side to move is the query's."""
+    colors = hits["next_color"].copy()
+    for index in np.flatnonzero(hits["next_node"] == NO_MOVE):
+        line = steps[starts[hits["game"][index]] : ends[hits["game"][index]]]
+        if len(moves := line[line & IS_MOVE != 0]):
+            colors[index] = BLACK + WHITE - (moves[-1] >> COLOR_SHIFT & 3)
+    is_swapped = hits["form"] >= SYMMETRY_COUNT
+    return np.asarray((colors == NOBODY) | ((colors == query.to_move) != is_swapped))
 
 
 def _in_own_frame(query: Query, hits: Array) -> tuple[Array, Array]:
     """Each hit's symmetry, and the point of the pattern that its next move is on."""
-    symmetries, points = _frames(query)
+    symmetries, points = frames(query)
     where = hits["form"], hits["next_row"], hits["next_column"]
     has_next = hits["next_node"] != NO_MOVE
     return np.where(has_next, symmetries[where], hits["form"] % SYMMETRY_COUNT), points[where]
-
-
-@lru_cache(maxsize=4)
-def _frames(query: Query) -> tuple[Array, Array]:
-    """By form and point on the board: a symmetry, and the pattern's point that it puts there.
-
-    A symmetric pattern fits in several ways. The one that gives the earliest point is taken, so
-    that mirror images of one answer get the same coordinates.
-    """
-    forms, side = _forms(query), max(query.pattern.shape)
-    symmetries, points = np.zeros((2, len(forms), side, side), np.int32)
-    for number, form in enumerate(forms):
-        twins = [f for f in forms if (f.looks, f.swapped) == (form.looks, form.swapped)]
-        origins = np.stack([twin.origins for twin in twins])
-        area = number, slice(form.looks.shape[0]), slice(form.looks.shape[1])
-        symmetries[area] = np.array([twin.symmetry for twin in twins])[origins.argmin(axis=0)]
-        points[area] = origins.min(axis=0)
-    return symmetries, points
 
 
 def _count(values: Array) -> Counter[int]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from sgfscan.games.pattern import Pattern
 from sgfscan.games.text import counted
 from sgfscan.questions.continuations import Results, WinShares, ranked
 from sgfscan.questions.corpus import Corpus
@@ -16,12 +15,12 @@ from sgfscan.questions.matches import (
     PATTERN_HITS,
     UNKNOWN_YEAR,
     Found,
-    Query,
     Tally,
     Task,
     load_kernel,
     search_part,
 )
+from sgfscan.questions.pattern_forms import Query
 from sgfscan.workers.where import Where, map_in_order
 
 # For the commonest points. None of these letters is a pattern's own symbol.
@@ -54,12 +53,10 @@ def _periods(years: list[dict[str, Any]]) -> list[dict[str, Any]]:
 class PatternSummary:
     """`continuations`, `years` and `periods` are lists of plain dicts, ready for a DataFrame."""
 
-    def __init__(
-        self, pattern: Pattern, fixed_color: bool, tally: Tally, win_shares: WinShares
-    ) -> None:
-        self.pattern, self.fixed_color = pattern, fixed_color
+    def __init__(self, query: Query, tally: Tally, win_shares: WinShares, by_side: bool) -> None:
+        self.pattern, self.fixed_color = query.pattern, query.fixed_color
         self.hit_count = tally.continuations.total()
-        moves = ranked(tally.continuations, win_shares, pattern.shape[1])
+        moves = ranked(tally.continuations, win_shares, self.pattern.shape[1], by_side)
         points = dict.fromkeys((move.row, move.column) for move in moves)
         self.letters: dict[tuple[int, int], str] = dict(zip(points, _LETTERS, strict=False))
         self.continuations: list[dict[str, Any]] = [
@@ -78,6 +75,18 @@ class PatternSummary:
         self.periods = _periods(self.years)
         self.no_continuation = self.hit_count - sum(move.hits for move in moves)
 
+    def by_side(self) -> dict[str | None, list[dict[str, Any]]]:
+        """The continuations of the player and of the opponents; or all of them, under None."""
+        sides = {
+            side: [move for move in self.continuations if move["side"] == side]
+            for side in (None, "player", "opponent")
+        }
+        return {side: moves for side, moves in sides.items() if moves}
+
+    def hits_of(self, side: str | None) -> int:
+        """What the share of one of that side's moves is taken of."""
+        return sum(move["hits"] for move in self.by_side()[side]) if side else self.hit_count
+
 
 _BATCH_ROWS = 20_000
 
@@ -91,6 +100,8 @@ class PatternSearch(Search):
         self, corpus: Corpus, picks: Picks, query: Query, title: str, where: Where
     ) -> None:
         super().__init__(corpus, picks.shuffle)
+        self._keeps_colors = corpus.filters.tell_sides_apart and not query.fixed_color
+        query = query._replace(fixed_color=query.fixed_color or self._keeps_colors)
         self.query, self.title, self._picks, self._where = query, title, picks, where
         for report in corpus.reports_of_type:
             check_kept(corpus, report)
@@ -131,6 +142,13 @@ class PatternSearch(Search):
 
     def notes(self) -> list[str]:
         notes = super().notes()
+        if self._keeps_colors:
+            notes.append("Colours are not swapped, since the filters tell Black from White.")
+        if self.tally.swapped:
+            notes.append(
+                f"Colours are swapped in {counted(self.tally.swapped, 'hit')}: there, the side "
+                "that is shown as Black was White in the game."
+            )
         if others := self.corpus.left_out.get("game_type"):
             other = "inarow" if self.query.game_type == "go" else "go"
             notes.append(f"Not searched: {counted(others, 'game')} of --game-type {other}.")
@@ -141,8 +159,8 @@ class PatternSearch(Search):
 
     def summary(self) -> PatternSummary:
         """Known once `batches` has run to its end."""
-        pattern, fixed_color, _ = self.query
-        return PatternSummary(pattern, fixed_color, self.tally, self._win_shares)
+        by_side = bool(self.corpus.filters.players)
+        return PatternSummary(self.query, self.tally, self._win_shares, by_side)
 
     def _run(self, tasks: Iterator[Task]) -> Generator[Found, None, None]:
         if self._where.executor is None and self._where.scheduler is None:

@@ -134,7 +134,7 @@ def test_hits_are_those_of_the_plain_search(seed):
         found = [[] for _ in games]
         for hit in rows(sgfscan.find("out", pattern=drawn(points, edges), fixed_color=fixed)):
             where = hit["symmetry"], hit["swapped"], hit["row"], hit["column"]
-            asked = plain_search.asked(points, edges, *where, *games[hit["game"]][:2])
+            asked = plain_search.skeleton(points, edges, *where, *games[hit["game"]][:2])
             found[hit["game"]].append((hit["node"], hit["move_number"], asked))
             check_next_move(hit, points, main_line(trees[hit["game"]]))
         for (height, width, positions), hits in zip(games, found, strict=True):
@@ -156,7 +156,7 @@ def test_hits_in_played_games_are_those_of_the_plain_search():
         points, edges = random_pattern(rng, games)
         expected = [plain_search.hits(game[2], points, edges, False, 9, 9) for game in games]
         found = sgfscan.find("out", pattern=drawn(points, edges))
-        assert rows(found, "node") == [hit[0] for hits in expected for hit in sorted(hits)]
+        assert rows(found, "node") == [n for hits in expected for n in sorted(h[0] for h in hits)]
 
 
 def check_next_move(hit, points, nodes):
@@ -205,7 +205,7 @@ def test_turning_or_recolouring_changes_no_count(points, edges):
     found = sgfscan.find("as-is", pattern=drawn(points, edges))
     again = sgfscan.find("turned", pattern=drawn(points, edges))
     assert len(found) > 5
-    assert again.attrs == found.attrs
+    assert again.attrs | {"notes": []} == found.attrs | {"notes": []}
     for symmetry in range(8):
         colored = plain_search.recoloured(points) if symmetry % 3 else points
         grid = plain_search.turned(plain_search.framed(colored, edges), symmetry)
@@ -364,3 +364,60 @@ def test_many_years_are_grouped():
     ]
     printed = run("find", "out", "--moves", "pass").stdout
     assert " 100.0%\n" in printed and "\nnone " in printed and "\n1955-1959 " in printed
+
+
+def test_an_area_that_is_not_square_counts_a_corner_once():
+    # The knight's approach from either side; one that only the long side reaches; and none.
+    games = "(;B[dd];W[fc])(;B[dd];W[cf])(;B[pp];W[qj])(;B[pd];W[jj])"
+    scan(write("games.sgf", games), out="out")
+    area = ["." * 10] * 3 + ["...X......"] + ["." * 10] * 3
+    found = sgfscan.find("out", pattern=drawn(area, {"top", "left"}))
+    assert rows(found, "game", "next_row", "next_column") == [
+        (0, 2, 5),
+        (1, 2, 5),
+        (2, 2, 9),
+        (3, None, None),
+    ]
+    assert [move["hits"] for move in found.attrs["continuations"]] == [2, 1]
+    empty = sgfscan.find("out", pattern=drawn(["....."] * 3, {"top", "left"}))
+    assert len(empty) == 4 * 4
+
+
+def test_moves_count_only_positions_with_the_same_side_to_move():
+    # In the second and third games the sides have changed places, but Black is still to move.
+    games = (
+        "(;B[dd];W[pc];B[jj])(;B[pc];W[dd];B[jk])(;B[pc];W[dd])(;B[dd];W[pc])(;W[dd];B[pc];W[jj])"
+    )
+    scan(write("games.sgf", games), out="out")
+    found = sgfscan.find("out", moves="D16 Q17")
+    assert rows(found, "game", "swapped") == [(0, False), (3, False), (4, True)]
+    assert found.attrs["notes"][0].startswith("Colours are swapped in 1 hit:")
+    assert rows(sgfscan.find("out", moves="D16 Q17 pass"), "game") == [1, 2]
+    assert [m["color"] for m in sgfscan.find("out", moves="pass").attrs["continuations"]] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("filters", "games"),
+    [
+        ({}, [0, 1]),
+        ({"handicap": "0-9"}, [0, 1]),
+        ({"handicap": 2}, [0]),
+        ({"where": "winner = 2"}, [0]),
+    ],
+)
+def test_colours_are_not_swapped_where_the_filters_tell_the_sides_apart(filters, games):
+    start = "(;HA[2]RE[W+R]AB[pd][dp]"
+    scan(write("games.sgf", f"{start};W[jj];B[dd];W[cc]){start};W[dd];B[cc])"), out="out")
+    assert rows(sgfscan.find("out", pattern=INVASION, **filters), "game") == games
+
+
+def test_a_players_moves_stand_apart_from_the_opponents():
+    moves = ";B[dd];W[cc];B[dc])"
+    scan(write("games.sgf", f"(;PB[Ann]{moves}" * 2 + f"(;PW[Ann]{moves}"), out="out")
+    found = sgfscan.find("out", pattern=write("33.txt", INVASION), player="Ann")
+    assert [(m["side"], m["hits"]) for m in found.attrs["continuations"]] == [
+        ("player", 2),
+        ("opponent", 1),
+    ]
+    printed = " ".join(run("find", "out", "--pattern", "33.txt", "--player", "Ann").stdout.split())
+    assert "by the player: X at a 2 100.0% played by an opponent: X at a 1 100.0%" in printed

@@ -1,5 +1,7 @@
 """The pattern search as it is defined: every placement, at every position."""
 
+from itertools import product
+
 ALLOWS = {".": {0}, "X": {1}, "O": {2}, "x": {0, 1}, "o": {0, 2}}
 EDGE = "#"
 
@@ -37,20 +39,29 @@ def asked(rows, edges, symmetry, swapped, top, left, height, width):
     return frozenset(demands)
 
 
+def skeleton(rows, edges, symmetry, swapped, top, left, height, width):
+    """Where a placement puts its stones and edges. With no stone or corner: all its points."""
+    grid = turned(framed(rows, edges), symmetry)
+    sides = tuple(s == EDGE for s in (grid[0][1], grid[-1][1], grid[1][0], grid[1][-1]))
+    demands = asked(rows, edges, symmetry, swapped, top, left, height, width)
+    stones = frozenset(demand for demand in demands if demand[2] != ".")
+    is_in_corner = any(sides[:2]) and any(sides[2:])
+    return (stones, sides) if stones or is_in_corner else demands
+
+
 def hits(positions, rows, edges, fixed_color, height, width):
-    """A set of (node, move number, what was asked). Each position is a dict with its board."""
-    placements = {
-        asked(rows, edges, symmetry, swapped, top, left, height, width)
-        for swapped in ([False] if fixed_color else [False, True])
-        for symmetry in range(8)
-        for top in range(height)
-        for left in range(width)
-    } - {None}
+    """A set of (node, move number, skeleton). Each position is a dict with its board."""
+    placements = {}
+    colorings = [False] if fixed_color else [False, True]
+    for swapped, symmetry, top, left in product(colorings, range(8), range(height), range(width)):
+        where = rows, edges, symmetry, swapped, top, left, height, width
+        if (demands := asked(*where)) and demands not in placements:
+            placements[demands] = skeleton(*where)
     found, before = set(), set()
     for position in positions:
         board = position["board"]
         now = {p for p in placements if all(board[r][c] in ALLOWS[s] for r, c, s in p)}
-        found |= {(position["node"], position["move_number"], p) for p in now - before}
+        found |= {(position["node"], position["move_number"], placements[p]) for p in now - before}
         before = now
     return found
 
