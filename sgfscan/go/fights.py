@@ -41,6 +41,8 @@ from sgfscan.liberties import Cell, check_stone
 FEWEST_STONES, MOST_STONES = 2, 12
 # A capture that takes more than this is too deep to be sure of, or to set as a problem.
 _PLAIN_ALLOWANCE = 3
+# A capture is proved, but an escape only outlasts the reading. So a puzzle's are read this deeply.
+DEEP_ALLOWANCE = ALLOWANCE + 2
 # How far a move may lie from the nearest stone of the group that it decides.
 _REACH = 3
 _ILLEGAL = len(RESULTS)
@@ -85,6 +87,12 @@ class Fight(NamedTuple):
         ko_point = _play_on(own_reader(), board, *move, self.color) if move else _NOWHERE
         other = BLACK + WHITE - self.color
         return Fight(board, self.stone, other, None if ko_point == _NOWHERE else ko_point)
+
+    def allows(self, move: Cell) -> bool:
+        """Whether the point is empty, no ko that was just taken, and no suicide."""
+        if self.board[move] != EMPTY or move == self.ko_point:
+            return False
+        return bool(self.after(move).group(move)[1])
 
     def judge(
         self, moves: Sequence[Cell], enough_wins: int = -1, allowance: int = ALLOWANCE

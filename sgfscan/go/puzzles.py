@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.go.fights import Fight, Verdict
-from sgfscan.go.reading import ALLOWANCE
+from sgfscan.go.fights import DEEP_ALLOWANCE, Fight, Verdict
 from sgfscan.liberties import Cell
 
 MOST_SOLUTIONS = 2
@@ -59,9 +58,13 @@ def as_puzzle(fight: Fight, played: Cell, was_missed: bool = False) -> Puzzle | 
         return None
     if any(fight.after(move).ko_point for move in solutions):
         return None
-    # A capture is proved, but a save only outlasts the reading. So it must outlast a deeper one.
-    deeper = fight.judge(solutions, allowance=ALLOWANCE + 2) if fight.defends else []
-    if any(verdict.result != "win" for verdict in deeper):
+    if fight.defends:
+        is_fair = all(each.result == "win" for each in fight.judge(solutions, -1, DEEP_ALLOWANCE))
+    else:
+        rejected = [move for move in natural + others if move not in solutions]
+        deeper = fight.judge(rejected, 1, DEEP_ALLOWANCE)
+        is_fair = not any(each.result in ("win", "unknown") for each in deeper)
+    if not is_fair:
         return None
     motif = motif_of(fight, line)
     if motif == "net" and set(solutions) & set(liberties):

@@ -77,6 +77,8 @@ def puzzles(folder, out):
     confirmed, shared = judged.judge_puzzles(find_gnugo(), out, found)
     target("Solutions that GNU Go confirms, %", 100 * confirmed, 97, at_least=True)
     target("Its own move is among ours, %", 100 * shared, 94, at_least=True)
+    rejected = judged.rejected_captures(find_gnugo(), out, found)
+    target("Capturing puzzles in which it captures with a rejected liberty, %", 100 * rejected, 2)
     start = time.perf_counter()
     sgfscan.puzzles(out, path=f"{out}.html")
     print(f"A sheet of twelve: {time.perf_counter() - start:.1f} s")

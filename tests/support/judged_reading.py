@@ -94,6 +94,22 @@ def judge_puzzles(gnugo, out, puzzles):
     return np.mean(confirmed), np.mean(shared)
 
 
+def rejected_captures(gnugo, out, puzzles):
+    """The share of capturing puzzles in which GNU Go captures with a liberty that is rejected."""
+    jobs = []
+    for row in rows(puzzles[puzzles["kind"] == "capture"]):
+        position = sgfscan.read_position(row["source"], row["game"], node=row["node"], report=out)
+        stone = row["row"], row["column"]
+        rejected = [
+            move
+            for move in position.check(stone)["distinctLibertyCells"]
+            if move not in row["solution_cells"]
+            and position.play(move, row["color"]).go_board[tuple(move)]
+        ]
+        jobs.append(_asking(position, stone, False, rejected))
+    return np.mean([["0"] in answers[2::3] for answers in ask_gnugo(gnugo, jobs)])
+
+
 def wins_duel(gnugo, question, most_moves=40):
     """Where we and GNU Go differ, each plays the side that it says wins, until one gives up."""
     position, stone = question["position"], question["target"]
