@@ -76,6 +76,16 @@ class Diagram:
         area = area_around(cells, *self.board.shape)
         self.cropped_to = None if tuple(map(len, area)) == self.board.shape else area
 
+    def take_in(self, cells: Sequence[Cell]) -> None:
+        """Widen the crop to hold these points and their neighbours."""
+        widened = []
+        for shown, lines, size in zip(
+            self.area, np.transpose(cells), self.board.shape, strict=True
+        ):
+            start, stop = min(shown.start, lines.min() - 1), max(shown.stop, lines.max() + 2)
+            widened.append(range(0 if start <= 1 else start, size if stop >= size - 1 else stop))
+        self.cropped_to = None if tuple(map(len, widened)) == self.board.shape else Area(*widened)
+
     def widen_until_same(self, read: Callable[[Array], object], answer: object) -> None:
         """Widen the crop until `read` gives `answer` from the stones that are shown alone."""
         while area := self.cropped_to:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from sgfscan.drawing.viewer_data import board_data, players, point_numbers
 from sgfscan.games.record import Record
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
 from sgfscan.go.fights import Fight
-from sgfscan.go.puzzle_tree import Branch, branches
+from sgfscan.go.puzzle_tree import Branch, branches, cells_played, main_line
 from sgfscan.go.puzzles import threat_line
 from sgfscan.tables.line import Line
 
@@ -39,40 +40,45 @@ class ShownPuzzle:
         self.task = f"{self._side} to {row['kind']} the marked stones"
         # By the result of the player's last move.
         self.texts = {
-            "win": "Solved: the stones "
-            + ("are safe." if self.fight.defends else "cannot escape."),
+            "win": "Solved: the stones " + ("are safe." if self.fight.defends else "are captured."),
             "fail": "Failed: the stones " + ("are lost." if self.fight.defends else "get away."),
             "ko": "Failed: that is only a ko.",
             "unknown": "Not solved: the reading cannot settle that move.",
             "illegal": "That move is not allowed.",
         }
 
-    @cached_property
+    @property
     def question(self) -> Diagram:
-        """Cropped so that what is shown gives the same answers as the whole board."""
+        """Cropped so that it holds every line, and gives the same answers as the whole board."""
+        return self._cropped[0]
+
+    @property
+    def branches(self) -> list[Branch]:
+        return self._cropped[1]
+
+    @cached_property
+    def _cropped(self) -> tuple[Diagram, list[Branch]]:
         fight, line = self.fight, self._line
         marks = dict.fromkeys(self.stones, Mark.GROUP)
         diagram = Diagram(fight.board, "go", line.moves[line.index].cell, marks, self.task)
         moves = [*self._solutions, *fight.moves_to_try()[0]]
-        verdicts = fight.judge(moves)
-        replies = [verdict.reply for verdict in verdicts if verdict.reply]
-        lines = [move for solution in self._solutions for move in fight.line_from(solution)]
-        diagram.crop([*self.stones, *moves, *replies, *lines, *threat_line(fight)])
-        diagram.widen_until_same(
-            lambda shown: [seen.result for seen in fight._replace(board=shown).judge(moves)],
-            [verdict.result for verdict in verdicts],
-        )
-        return diagram
-
-    @cached_property
-    def branches(self) -> list[Branch]:
-        rows, columns = self.question.area
-        points = [*self._solutions, *((row, column) for row in rows for column in columns)]
-        return branches(self.fight, self._main_line, points)
+        results = [verdict.result for verdict in fight.judge(moves)]
+        diagram.crop([*self.stones, *moves, *self._main_line, *threat_line(fight)])
+        # A wider crop has more points to try, whose lines may lead further still.
+        while True:
+            diagram.widen_until_same(
+                lambda shown: [seen.result for seen in fight._replace(board=shown).judge(moves)],
+                results,
+            )
+            found = branches(fight, self._main_line, [*self._solutions, *product(*diagram.area)])
+            outside = [cell for cell in cells_played(found) if not diagram.area.holds(cell)]
+            if not outside:
+                return diagram, found
+            diagram.take_in(outside)
 
     @cached_property
     def answer(self) -> Diagram:
-        color, moves = self.fight.color, self._main_line
+        color, moves = self.fight.color, main_line(self.branches)
         played = [(BLACK + WHITE - color if n % 2 else color, m) for n, m in enumerate(moves)]
         line = Line(self.game, self.row["node"], played)
         positions = range(line.index - len(moves) + 1, line.index + 1)
@@ -129,7 +135,7 @@ class ShownPuzzle:
             for move in [branch.move, *branch.sequel] if branch.result != "illegal" else []:
                 before, later = later.board, later.after(move)
                 lifted = np.flatnonzero((before != EMPTY) & (later.board == EMPTY))
-                steps.append([*self._numbers([move]), *lifted.tolist()])
+                steps.append([*self._numbers([move]), *lifted.tolist()] if move else [])
             then = {"then": self._choices(later, branch.then)} if branch.then else {}
             (point,) = self._numbers([branch.move])
             choices[point] = {"result": branch.result, "steps": steps} | then

@@ -44,9 +44,9 @@ def _puzzle_text(puzzle: ShownPuzzle, name: str) -> bytes:
         right = [branch for branch in branches if branch.result == "win"]
         wrong = [b for b in branches if b.is_natural and b.result in ("fail", "ko")]
         for branch in right + wrong:
-            for turn, value in enumerate(point_values([branch.move, *branch.sequel])):
+            for turn, move in enumerate([branch.move, *branch.sequel]):
                 parents.append(len(nodes) - 1 if turn else parent)
-                nodes.append({sides[turn % 2]: [value]})
+                nodes.append({sides[turn % 2]: point_values([move]) if move else [b""]})
             if branch.then:
                 add(branch.then, len(nodes) - 1)
             else:

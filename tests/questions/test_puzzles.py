@@ -148,19 +148,32 @@ def test_sgf_has_the_right_lines_and_the_natural_failures():
     assert not re.search("RIGHT", root.get("C"))
 
 
-def test_every_line_of_a_tree_is_legal_and_can_be_finished_in_its_diagram(sample):
+def test_every_line_of_a_tree_is_legal_stays_in_view_and_ends_plainly(sample):
     out, found = sample
 
     def walk(shown, position, branches):
-        assert any(b.result == "win" and shown.question.area.holds(b.move) for b in branches)
-        for branch in (b for b in branches if b.is_natural and b.result != "illegal"):
+        assert any(branch.result == "win" for branch in branches)
+        # The natural moves, and a few of the others.
+        for branch in (b for n, b in enumerate(branches) if b.is_natural or n % 20 == 0):
             later = position
-            for move in [branch.move, *branch.sequel]:
-                assert move != later.ko_point
+            for move in [branch.move, *branch.sequel] * (branch.result != "illegal"):
+                assert move is None or (move != later.ko_point and shown.question.area.holds(move))
                 later = later.play(move)
-                assert later.go_board[move]
+                assert move is None or later.go_board[move]
             if branch.then:
                 walk(shown, later, branch.then)
+            elif branch.result in ("win", "fail"):
+                is_kept = (branch.result == "win") == (shown.row["kind"] == "save")
+                assert bool(later.go_board[shown.fight.stone]) == is_kept
+                assert not is_kept or is_plainly_free(later, shown.fight.stone)
+
+    def is_plainly_free(position, stone):
+        """Four liberties; or fewer, where any approach could be captured at once."""
+        liberties = position.check(stone)["distinctLibertyCells"]
+        tries = [(position.play(at, 3 - position.go_board[stone]), tuple(at)) for at in liberties]
+        return len(liberties) >= 4 or all(
+            not after.go_board[at] or after.check(at)["inAtari"] for after, at in tries
+        )
 
     for row in rows(found):
         shown = ShownPuzzle(kept_record(Report(out), row["source"], row["game"]), row)

@@ -30,18 +30,19 @@ function setUpPuzzle(figure) {
     if (!branch) return;
     if (branch.result === "illegal") return say("open", puzzle.texts.illegal);
     choices = null;
-    say("busy", "…");
     playOut(branch, 0);
   }
 
-  // Each step is a move and the stones that it lifts. The sides take turns.
+  // Each step is a move and the stones that it lifts, or empty for a move elsewhere. The sides take turns.
   function playOut(branch, index) {
     const [point, ...lifted] = branch.steps[index];
-    colors.set(point, index % 2 ? 3 - puzzle.color : puzzle.color);
+    const color = index % 2 ? 3 - puzzle.color : puzzle.color;
+    if (point !== undefined) colors.set(point, color);
+    say("busy", point === undefined ? `${SIDES[color]} plays elsewhere.` : "…");
     for (const stone of lifted) colors.delete(stone);
     draw(point);
     if (index + 1 < branch.steps.length) {
-      timer = setTimeout(playOut, PAUSE, branch, index + 1);
+      timer = setTimeout(playOut, point === undefined ? 3 * PAUSE : PAUSE, branch, index + 1);
     } else if (branch.then) {
       choices = branch.then;
       say("open", `Good. ${SIDES[3 - puzzle.color]} answers at ${board.nameOf(point)}; go on.`);
