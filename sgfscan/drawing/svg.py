@@ -66,7 +66,7 @@ RING_LINING = 9.4
 
 def draw_svg(diagram: Diagram, with_text: bool = True) -> str:
     """The diagram as SVG; `with_text` adds its title, legend and captions below."""
-    canvas = _Canvas(diagram)
+    canvas = _Canvas(diagram, is_embedded=not with_text)
     svg, width, height = canvas.svg, canvas.width, canvas.height
     _add(svg, "title").text = visible(diagram.title)
     if with_text:
@@ -130,12 +130,17 @@ def svg_to_png(svg: str, zoom: int = 2) -> bytes:
 
 
 class _Canvas:
-    def __init__(self, diagram: Diagram) -> None:
+    def __init__(self, diagram: Diagram, is_embedded: bool) -> None:
         self.diagram, self.area = diagram, diagram.area
         self.margin = PITCH if diagram.is_pattern else MARGIN
         self.height, self.width = (2 * self.margin + (len(n) - 1) * PITCH for n in self.area)
         self.svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "role": "img"})
         self.svg.attrib |= {"font-family": "sans-serif", "font-size": "11"}
+        # A page shrinks a large board to its column, so its text is written larger.
+        side = max(self.height, self.width)
+        self.least_font = min(max(round(side / 22), 11), 16) if is_embedded else 11
+        if is_embedded and side / 22 > 16:
+            self.svg.attrib["class"] = "large"
 
     def x(self, column: int) -> int:
         return self.margin + (int(column) - self.area.columns.start) * PITCH
@@ -175,7 +180,8 @@ class _Canvas:
         height, width = self.diagram.board.shape
         for x, y in map(self.at, filter(self.area.holds, star_points(height, width))):
             _add(self.svg, "circle", cx=x, cy=y, r=2.4, fill=INK)
-        labels = _add(self.svg, "g", fill=INK, text_anchor="middle")
+        labels = _add(self.svg, "g", fill=INK, text_anchor="middle", font_size=self.least_font)
+        labels.attrib["class"] = "coordinates"
         for column in self.area.columns:
             letter = column_label(column, self.diagram.game_type)
             for y in (17, self.height - 9):
@@ -210,6 +216,7 @@ class _Canvas:
             if cell in self.diagram.stressed:
                 _draw_ring(self.svg, x, y, STONE_RADIUS, _RED)
             size = {1: 15, 2: 13, 3: 10}.get(len(text), 8)
+            size = max(size, self.least_font) if len(text) <= 2 else size
             fill = "white" if color == BLACK else "black"
             style = {
                 "fill": fill,
@@ -217,6 +224,8 @@ class _Canvas:
                 "font_weight": weight,
                 "text_anchor": "middle",
             }
+            if len(text) == 2 and size > 14:
+                style["letter_spacing"] = -1
             _add(self.svg, "text", x=x, y=round(y + size * 0.35, 1), **style).text = text
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import sgfscan
 from tests.support import motifs
-from tests.support.browser import as_phone
+from tests.support.browser import as_phone, in_print
 from tests.support.scans import scan_text, wait_until
 
 HOSTILE = "'></script><img src=x onerror=document.title=1>"
@@ -44,7 +44,7 @@ def test_a_click_plays_and_the_sheet_answers(page, on_phone):
         assert play(page, "B10") == "Click a point to play."
         assert play(page, "D10") == "Good. White answers at C10; go on."
         assert "D10" not in stones(page, "black")
-        assert play(page, "D10") == "Solved: the stones cannot escape."
+        assert play(page, "D10") == "Solved: the stones are captured."
         assert not {"C11", "D11", "C10"} & stones(page, "white")
 
 
@@ -60,8 +60,7 @@ def test_a_wrong_second_move_fails_and_the_keyboard_plays(page):
 def test_the_students_print_tells_nothing_and_the_teachers_has_coordinates(page):
     open_sheet(page, motifs.game("net") * 12, title="Class")
     play(page, "E10")
-    page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-    try:
+    with in_print(page.browser):
         text = page.one("main").text
         assert text.startswith("Class") and not re.search("private|E10|Net|Answer|Good|games", text)
         assert page.one(".question").is_displayed() and not page.one(".live").is_displayed()
@@ -70,16 +69,25 @@ def test_the_students_print_tells_nothing_and_the_teachers_has_coordinates(page)
             assert len(re.findall(rb"/Type /Page\b", base64.b64decode(pdf))) == 2
             page.each("#all-answers:not(:checked)", "e.click()")
         assert "Black 1 at E10. Net, medium." in page.one("main").text
-    finally:
-        page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
 
 
-def test_the_players_page_has_missed_chances_to_solve(page):
-    scan_text(motifs.game("net", "PB[me]", ";B[kk];W[ed]"), out="out")
+def test_an_answer_left_open_is_not_on_the_students_print(page):
+    open_sheet(page, motifs.game("net"))
+    page.one("summary").click()
+    with in_print(page.browser):
+        assert page.one(".question").is_displayed() and "E10" not in page.one("main").text
+
+
+def test_the_players_page_has_puzzles_and_says_whose_each_capture_is(page):
+    captures = "(;PB[me];B[ba];W[aa];B[ab])(;PW[me];B[ra];W[sa];B[sb];W[jj])"
+    scan_text(motifs.game("net", "PB[me]") + captures, out="out")
     sgfscan.report("out", "page.html", player="me")
     page.open("page.html")
     assert play(page, "E10").startswith("Good.")
+    assert [title for title in page.each("h3") if "1 stone" in title] == [
+        "1 stone: Black A18, move 3, by the player",
+        "1 stone: Black T18, move 3, by the opponent",
+    ]
     page.one("summary").click()
-    assert "Black could have played there, and chose L3 instead." in page.one(".puzzle").text
     page.one(".puzzle .opens-viewer").click()
-    assert page.status == "Move 0 of 2: the start"
+    assert page.status.startswith("Move 0 of")

@@ -1,4 +1,4 @@
-"""Debian's Chromium, driven on pages that the tests wrote. It fetches nothing."""
+"""Debian's Chromium and Firefox, driven on pages that the tests wrote. They fetch nothing."""
 
 import os
 import shutil
@@ -38,8 +38,35 @@ def chromium():
 
 
 @contextmanager
-def as_phone(browser, width=360):
-    metrics = {"width": width, "height": 740, "deviceScaleFactor": 2, "mobile": True}
+def firefox():
+    program = require(shutil.which("firefox-esr"), "Firefox is not installed")
+    driver = require(shutil.which("geckodriver"), "geckodriver is not installed")
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.add_argument("--headless")
+    # It then looks up no name; the pages are files, or on 127.0.0.1.
+    options.set_preference("network.dns.disabled", True)
+    with patch.dict(os.environ, SE_OFFLINE="true", SE_AVOID_STATS="true"):
+        browser = webdriver.Firefox(options, webdriver.FirefoxService(driver))
+    with browser:
+        browser.set_window_size(1200, 1000)
+        yield browser
+
+
+@contextmanager
+def in_print(browser):
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    try:
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+
+
+@contextmanager
+def as_phone(browser, width=360, height=740):
+    metrics = {"width": width, "height": height, "deviceScaleFactor": 2, "mobile": True}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     try:
         yield
@@ -87,15 +114,29 @@ class Page:
             [point[0], point[1:]],
         )
 
-    def click_board(self, selector, point, drag_to=None):
+    def click_board(self, selector, point, drag_to=None, beyond=0):
+        """A drag starts `beyond` pixels right of its point, and ends as far below `drag_to`."""
         from selenium.webdriver.common.actions.action_builder import ActionBuilder
 
         actions = ActionBuilder(self.browser, duration=0)
-        actions.pointer_action.move_to_location(*self.place_of(selector, point)).pointer_down()
+        x, y = self.place_of(selector, point)
+        actions.pointer_action.move_to_location(x + beyond, y).pointer_down()
         if drag_to:
-            actions.pointer_action.move_to_location(*self.place_of(selector, drag_to))
+            x, y = self.place_of(selector, drag_to)
+            actions.pointer_action.move_to_location(x, y + beyond)
         actions.pointer_action.pointer_up()
         actions.perform()
+
+    def smallest_text(self):
+        """In pixels, of all text that is shown, in the page and in its diagrams."""
+        return self.browser.execute_script(
+            """const hasText = (e) =>
+                [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim());
+            return Math.min(...[...document.querySelectorAll("main *")]
+                .filter((e) => hasText(e) && e.getBoundingClientRect().width > 1)
+                .map((e) => parseFloat(getComputedStyle(e).fontSize)
+                    * (e.getScreenCTM?.().a ?? 1)));"""
+        )
 
     @property
     def status(self):

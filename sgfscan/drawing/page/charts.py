@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,22 +26,11 @@ from sgfscan.games.text import visible
 
 BLUE, RED, GREY, GREEN, GOLD = "#1f6fb2", "#c8452f", "#a9a9a4", "#3f8f5b", "#d9a521"
 PURPLE = "#7d5ba6"
-SERIES_COLORS = (
-    BLUE,
-    RED,
-    GREEN,
-    GOLD,
-    PURPLE,
-    "#2aa7b8",
-    "#8a5a3c",
-    "#d671a8",
-    "#55554f",
-    GREY,
-)
-_MARKERS = "osD^v"
+_SERIES_COLORS, _MARKERS = (BLUE, RED, GREEN, GOLD), "osD^"
 _TEXT = "#33332f"
 _STYLE: Any = {
-    "font.size": 10.5,
+    # A phone shrinks a chart by a tenth, and no text may end up under 10 pixels.
+    "font.size": 11.5,
     "font.sans-serif": ["DejaVu Sans"],
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -57,10 +47,11 @@ _STYLE: Any = {
     # Text stays text, so the reader's own fonts show names in any script.
     "svg.fonttype": "none",
 }
-# Enough for every rank from 30k to 9p.
-_MOST_TICK_LABELS = 50
-_LONGEST_LABEL = 50
-_LEGEND_ROW_INCHES = 0.22
+# How many letters fit along the x axis, and how many labels if they stand on end.
+_AXIS_LETTERS, _MOST_TICK_LABELS = 45, 20
+_NUMBER = re.compile(r"[0-9]+[kdp+]?")
+_LONGEST_LABEL = 44
+_LEGEND_ROW_INCHES = 0.24
 
 
 class Points(NamedTuple):
@@ -94,13 +85,10 @@ def curves(
     for number, (name, (x, y, low, high)) in enumerate(series.items()):
         if len(x):
             style = _style(number)
-            if len(series) <= 4:
-                axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
             (handles[name],) = axes.plot(x, y, markersize=3, linewidth=1.3, **style)
     _name_places(axes, ticks)
-    has_bands = len(series) <= 4 and any(
-        np.isfinite(points.low).any() for points in series.values()
-    )
+    has_bands = any(np.isfinite(points.low).any() for points in series.values())
     return _svg(axes, handles, "Bands" if has_bands else "")
 
 
@@ -122,15 +110,12 @@ def dots(
     return _svg(axes, handles, "Lines")
 
 
-def row_dots(
-    points: Points, x_label: str, colored: bool = False, is_share: bool = False
-) -> Drawing:
+def row_dots(points: Points, x_label: str, is_share: bool = False) -> Drawing:
     """One estimate on each row. `points.x` holds the rows' labels."""
     axes = _rows_axes(points.x, x_label)
     errors = _errors(points)
     for row, value in enumerate(points.y):
-        style = _style(row if colored else 0)
-        axes.errorbar(value, row, xerr=errors[:, row : row + 1], clip_on=False, **style)
+        axes.errorbar(value, row, xerr=errors[:, row : row + 1], clip_on=False, **_style(0))
     if is_share:
         axes.axvline(0.5, color=GREY, linestyle="--", linewidth=1)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -151,9 +136,9 @@ def stacked_shares(
     for column, color in zip(counts.columns, colors, strict=True):
         if counts[column].any():
             handles[column] = axes.barh(range(len(counts)), shares[column], 0.7, left, color=color)
-            texts = [f"{share:.0%}" if share >= 0.1 else "" for share in shares[column]]
+            texts = [f"{share:.0%}" if share >= 0.17 else "" for share in shares[column]]
             ink = _TEXT if color in (GREY, GOLD) else "white"
-            axes.bar_label(handles[column], texts, label_type="center", color=ink, fontsize=9)
+            axes.bar_label(handles[column], texts, label_type="center", color=ink)
             left = left + shares[column].to_numpy()
     return _svg(axes, handles)
 
@@ -182,7 +167,7 @@ def board_heat_map(counts: Array, label: str, most: int) -> Drawing:
     """`most` is the count that gets the darkest colour."""
     height, width = counts.shape
     figure = Figure(figsize=(4.4, 4.9))
-    axes = figure.add_axes((0.075, 0.175, 0.91, 0.815))
+    axes = figure.add_axes((0.085, 0.175, 0.9, 0.815))
     axes.set(facecolor=WOOD, aspect="equal", xlim=(-0.7, width - 0.3), ylim=(height - 0.3, -0.7))
     axes.hlines(range(height), 0, width - 1, INK, linewidth=0.5, zorder=1)
     axes.vlines(range(width), 0, height - 1, INK, linewidth=0.5, zorder=1)
@@ -199,9 +184,9 @@ def board_heat_map(counts: Array, label: str, most: int) -> Drawing:
     # As text, since Matplotlib takes several times as long over ticks.
     axes.set(xticks=[], yticks=[])
     for column in range(0, width, every):
-        axes.text(column, height - 0.1, column_label(column), size=9, ha="center", va="top")
+        axes.text(column, height - 0.1, column_label(column), size=10.5, ha="center", va="top")
     for row in range(0, height, every):
-        axes.text(-0.9, row, str(height - row), size=9, ha="right", va="center")
+        axes.text(-0.9, row, str(height - row), size=10.5, ha="right", va="center")
     axes.spines[:].set_visible(False)
     scale = figure.add_axes((0.2, 0.1, 0.66, 0.022))
     ticks = MaxNLocator(5, integer=True)
@@ -211,8 +196,7 @@ def board_heat_map(counts: Array, label: str, most: int) -> Drawing:
 
 
 def _style(number: int) -> dict[str, Any]:
-    color = SERIES_COLORS[number % len(SERIES_COLORS)]
-    return {"color": color, "marker": _MARKERS[number % len(_MARKERS)]}
+    return {"color": _SERIES_COLORS[number], "marker": _MARKERS[number]}
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
@@ -226,9 +210,9 @@ def _axes(x_label: str, y_label: str) -> Axes:
 
 
 def _rows_axes(labels: Sequence[str], x_label: str) -> Axes:
-    axes = Figure(figsize=(5, 1.2 + 0.35 * max(len(labels), 2)), layout="constrained").subplots()
+    axes = Figure(figsize=(5, 1.2 + 0.38 * max(len(labels), 2)), layout="constrained").subplots()
     axes.set(xlabel=x_label, ylim=(len(labels) - 0.5, -0.5))
-    axes.set_yticks(range(len(labels)), [_fitted(_folded(label), 26) for label in labels])
+    axes.set_yticks(range(len(labels)), [_fitted(_folded(label), 22) for label in labels])
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
     return axes
@@ -236,12 +220,13 @@ def _rows_axes(labels: Sequence[str], x_label: str) -> Axes:
 
 def _name_places(axes: Axes, ticks: Sequence[str]) -> None:
     if ticks:
+        widest = 1 + max(len(line) for tick in ticks for line in tick.split("\n"))
+        # Numbers and ranks can be told from their neighbours, so some may go unnamed.
+        is_upright = len(ticks) * widest <= _AXIS_LETTERS or all(map(_NUMBER.fullmatch, ticks))
+        most = _AXIS_LETTERS // widest if is_upright else _MOST_TICK_LABELS
         # Counted from the end, so that the last place always has its name.
-        named = range(len(ticks))[:: -math.ceil(len(ticks) / _MOST_TICK_LABELS)][::-1]
-        letters = len(named) * (1 + max(len(line) for tick in ticks for line in tick.split("\n")))
-        size = None if letters <= 46 else 8 if len(named) <= 32 else 5.5
-        angle = 90 if letters > 60 else 0
-        axes.set_xticks(named, [ticks[place] for place in named], fontsize=size, rotation=angle)
+        named = range(len(ticks))[:: -math.ceil(len(ticks) / most)][::-1]
+        axes.set_xticks(named, [ticks[place] for place in named], rotation=0 if is_upright else 90)
         axes.set_xticks(range(len(ticks)), minor=True)
     else:
         axes.xaxis.set_major_locator(
@@ -256,7 +241,7 @@ def _errors(points: Points) -> Array:
 
 def _folded(label: str) -> str:
     """On two lines, if it is long and has a space to break at."""
-    lines = textwrap.wrap(label, 26, break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(label, 22, break_long_words=False, break_on_hyphens=False)
     return "\n".join(lines) if len(lines) == 2 else label
 
 
@@ -273,7 +258,9 @@ def _svg(axes: Axes, legend: Mapping[str, Any] | None = None, intervals: str = "
         # The space keeps Matplotlib from hiding a name that starts with an underscore.
         names = [" " + _fitted(name, _LONGEST_LABEL) for name in legend]
         letters = max(sum(1 + (ord(letter) > 0x2E80) for letter in name) for name in names)
-        columns = max(56 // (letters + 4), 1)
+        columns = max(50 // (letters + 4), 1)
+        # Two rows of two read better than three and one.
+        columns = 2 if (len(names), columns) == (4, 3) else columns
         further_rows = (len(names) - 1) // columns
         figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * further_rows)
         figure.legend(

@@ -40,19 +40,17 @@ class Examples:
         text = "The ring is the capturing move, and the crossed stones are those that it lifted."
         return self._section("Largest captures", text, found)
 
-    def missed_chances(self) -> Section:
+    def puzzles(self) -> Section:
         """Empty if a report does not keep its games."""
         try:
-            search = PuzzleSearch(self._corpus, Choice(missed=True), Where())
+            search = PuzzleSearch(self._corpus, Choice(), Where())
         except ReportError:
             return Section("")
-        text = (
-            "The player could have captured or saved the marked stones here, and played elsewhere; "
-            "the opponent then took the chance. Many such moves are trades, and no mistakes. "
-            "Click a point to play it."
-        )
+        text = "The player found each of these moves in a game. Click a point to play it."
         puzzles = shown_puzzles(search, search.reader(_MOST))
-        return Section(search.title, text, puzzles=[p.figure(self._viewer) for p in puzzles])
+        return Section(
+            "Puzzles from these games", text, puzzles=[p.figure(self._viewer) for p in puzzles]
+        )
 
     def longest_ladders(self) -> Section:
         found = [self._ladder(event) for event in places.longest_ladders(self._corpus, _MOST // 2)]
@@ -69,7 +67,7 @@ class Examples:
         cell = None if move["row"] is None else (move["row"], move["column"])
         point = f" {point_label(*cell, move['height'])}" if cell else ""
         played = f"{COLOR_NAMES[move['color']]}{point}, move {move['move_number']}"
-        title = f"{counted(move['stones'], 'stone')}: {played}"
+        title = f"{counted(move['stones'], 'stone')}: {played}{self._whose(move)}"
         if line := self._line(move):
             before, after = line.boards[line.index - 1], line.boards[line.index]
         elif all("groups" in report.tables for report in self._corpus.reports_of_type):
@@ -87,10 +85,18 @@ class Examples:
 
     def _ladder(self, event: places.Example) -> Example:
         title = f"{counted(event['length'], 'atari')}, from move {event['move_number']}"
+        title += self._whose(event)
         if not (line := self._line(event)):
             return Example(title, Markup(), "", event)
         positions = range(line.index, line.index_of(event["end_node"]) + 1)
         return self._drawn(title, numbered_diagram(line, positions, from_one=True), line, event)
+
+    def _whose(self, row: places.Example) -> str:
+        """On a player's page, who captured or chased."""
+        if not (names := self._corpus.filters.names_as_written):
+            return ""
+        name = row[f"{COLOR_NAMES[row['color']].lower()}_player"]
+        return ", by the player" if name in names else ", by the opponent"
 
     def _line(self, row: places.Example) -> Line | None:
         """None if the game is not kept, or is too long to draw."""

@@ -9,7 +9,7 @@ import pandas as pd
 from sgfscan.drawing.page import charts
 from sgfscan.drawing.page.charts import Points
 from sgfscan.drawing.page.parts import Chart
-from sgfscan.drawing.page.series import ENOUGH_GAMES, Series
+from sgfscan.drawing.page.series import Series, least_games
 from sgfscan.questions import places
 from sgfscan.questions.filters import rank_of, read_strength
 from sgfscan.questions.keys import SIZE_BANDS, named
@@ -17,7 +17,7 @@ from sgfscan.questions.stats import ranked_servers
 
 _RATE, _RATE_LABEL = "ataris_per_100_moves", "ataris per 100 moves"
 _BAND_MOVES = 10
-_LONGEST_KO = 12
+_LONGEST_KO = 8
 
 Frames = Mapping[str, pd.DataFrame]
 
@@ -30,7 +30,7 @@ def rates(series: Series, with_series: bool) -> Iterator[Chart]:
         frame = pd.DataFrame(rows, columns=[_RATE, f"{_RATE}_low", f"{_RATE}_high"], dtype=float)
         if frame[_RATE].count() > 1:
             points = _points([series.label(row[key.name]) for row in rows], frame, _RATE)
-            image = charts.row_dots(points, _RATE_LABEL, colored=True)
+            image = charts.row_dots(points, _RATE_LABEL)
             yield Chart(f"By {key.name}", image, series.adjusted_text.strip())
     yield from _by_move_number(series, _RATE, "By move number", _RATE_LABEL, _BAND_MOVES)
 
@@ -69,7 +69,7 @@ def tactics(series: Series) -> Iterator[Chart]:
     replies = places.replies(series.corpus, series.key_of_counts, series.per_side)
     caption = "The owner's next move: extending, capturing a neighbour, or playing elsewhere."
     if series.key_of_counts:
-        rows = series.split(replies[~replies["trapped"].astype(bool)])
+        rows = series.split(replies[~replies["trapped"].astype(bool)], has_room=True)
         caption += " Only groups that had an escape count."
     else:
         names = {False: "had an escape", True: "had none"}
@@ -181,9 +181,7 @@ def _by_move_number(
 def _drawable(
     series: Series, key: str, columns: Sequence[str], band: int = 50
 ) -> tuple[Frames, str]:
-    """The rows worth drawing, and a note on the rest. The more games there are, the more a point
-    needs, so that a few stragglers do not set the axis.
-    """
+    """The rows worth drawing, and a note on the rest."""
     if key in ("year", "size"):
         # One value would be one dot, so its figures are not worked out.
         values = f"SELECT DISTINCT {named(key)[0].sql} FROM games LIMIT 2"
@@ -192,8 +190,8 @@ def _drawable(
     frames = series.rows(named(key), columns, band)
     frames = {label: rows.dropna(subset=[key, columns[0]]) for label, rows in frames.items()}
     games = pd.concat([rows["games"] for rows in frames.values()])
-    least = 30 if games.max() >= 300 else ENOUGH_GAMES
-    if (games >= least).all() or not (games >= least).any():
+    least = least_games(games)
+    if (games >= least).all():
         return frames, ""
     note = f" Points with under {least} games are not drawn."
     return {label: rows[rows["games"] >= least] for label, rows in frames.items()}, note

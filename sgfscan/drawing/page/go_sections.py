@@ -1,5 +1,6 @@
 """The sections on Go games. A chart with no data, or with one dot, is left out."""
 
+import math
 from collections.abc import Iterator
 
 from sgfscan.drawing.marks import COLOR_NAMES
@@ -42,6 +43,8 @@ _TITLES = {
     "ladders_per_100_games": "Ladders per 100 games",
     "ko_fights_per_100_games": "Ko fights per 100 games",
 }
+# Of one table of a comparison, so that it fits a sheet of paper.
+_MOST_COLUMNS = 5
 _RATE = "ataris_per_100_moves"
 DIFFERENCES = (
     "Intervals are 95%. Bold marks a difference whose interval leaves out zero, as about one in "
@@ -59,15 +62,15 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
     yield Section("", tiles=_headline(overall))
     if roles:
         yield _results(roles)
-        yield _comparison(roles, "Against their opponents")
-        yield examples.missed_chances()
+        yield from _comparison(roles, "Against their opponents")
+        yield examples.puzzles()
     if series.key and series is not roles:
-        yield _comparison(series, f"Compared by {series.key.name}")
+        yield from _comparison(series, f"Compared by {series.key.name}")
     yield Section(
         "How often",
         "An atari counts once, when a group is first left with one liberty. Bands and lines are "
         "95% intervals, which allow for games that share a player. The axes need "
-        "not start at zero.",
+        f"not start at zero.{series.overlaid_text}",
         charts=[
             chart._replace(subject="Ataris per 100 moves")
             for chart in go_charts.rates(series, with_series=series is not roles)
@@ -84,7 +87,7 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
     if overall["lost_share"] is not None:
         lost = number(overall, "lost_share")
         text += f" Counting those that escape at first, {lost} lose their stones in the end."
-    yield Section("Groups", text, charts=list(go_charts.groups(series)))
+    yield Section("Groups", text + series.overlaid_text, charts=list(go_charts.groups(series)))
     yield examples.largest_captures()
 
 
@@ -141,7 +144,7 @@ def _results(roles: Series) -> Section:
     return Section("Results", table=table)
 
 
-def _comparison(series: Series, title: str) -> Section:
+def _comparison(series: Series, title: str) -> Iterator[Section]:
     assert series.key
     rows, base_value, _ = series.compared
     labels = [series.label(row[series.key.name]) for row in rows]
@@ -155,12 +158,19 @@ def _comparison(series: Series, title: str) -> Section:
             table.append(
                 [TableCell(_TITLES[name]), *(figure_cell(r, name) for r in rows), *differences]
             )
+        tables = [table]
     else:
-        table = [[TableCell(text) for text in ("", *labels)]]
-        table += [[TableCell(_TITLES[name]), *(_both(row, name) for row in rows)] for name in names]
+        table_count = math.ceil(len(rows) / _MOST_COLUMNS)
+        width = math.ceil(len(rows) / table_count)
+        tables = []
+        for start in range(0, len(rows), width):
+            some = slice(start, start + width)
+            body = [[TableCell(_TITLES[n]), *(_both(row, n) for row in rows[some])] for n in names]
+            tables.append([[TableCell(text) for text in ("", *labels[some])], *body])
     base = labels[bases.index(True)] if any(bases) else ""
     text = f"Differences are from “{base}”. {DIFFERENCES} " if len(rows) > 1 else ""
-    return Section(title, series.adjusted_text + text + series.note, table=table)
+    yield Section(title, series.adjusted_text + text + series.note, table=tables[0])
+    yield from (Section("", table=table) for table in tables[1:])
 
 
 def _both(row: Row, name: str) -> TableCell:
@@ -185,7 +195,8 @@ def _tactics(series: Series, row: Row) -> Section:
         "A ladder or a ko fight is one distinct atari. The shares are of ataris that the opponent "
         "caused. A group has no escape if it is caught in a ladder or worse; the reading knows "
         "nothing of nets or eyes. One that could escape only by taking a ko back at once is in "
-        "none of the counts. To give atari or capture elsewhere is not to ignore an atari.",
+        "none of the counts. To give atari or capture elsewhere is not to ignore an atari."
+        + series.overlaid_text,
         tiles=[
             figure_tile(row, name, text) for name, text in tiles.items() if row[name] is not None
         ],

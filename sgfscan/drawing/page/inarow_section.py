@@ -6,6 +6,7 @@ import pandas as pd
 
 from sgfscan.drawing.page import charts
 from sgfscan.drawing.page.parts import Chart, Section, TableCell, difference_cell, figure_cell
+from sgfscan.drawing.page.series import least_games
 from sgfscan.drawing.paths import Shortener
 from sgfscan.drawing.statistics_table import Row, label, number
 from sgfscan.games.text import counted
@@ -45,6 +46,9 @@ def inarow_section(
         largest = sorted(range(len(rows)), key=lambda n: -rows[n]["games"])[:_MOST_ROWS]
         rows = [rows[n] for n in sorted(largest)]
         text += f" Not shown: {counted(others, 'row')} with fewer games."
+    least = least_games(row["games"] for row in rows)
+    if any(row["games"] < least for row in rows):
+        text += f" Rows of under {least} games are not compared or drawn."
     section = Section("Five-in-a-row games", text, label_columns=len(keys))
     if not rows:
         return section, notes
@@ -64,12 +68,13 @@ def inarow_section(
         [
             *map(TableCell, texts),
             figure_cell(row, _SHARE),
-            *([difference_cell(row, _SHARE)] if is_compared else []),
+            *([difference_cell(row if row["games"] >= least else {}, _SHARE)] * is_compared),
             *(TableCell(number(row, name)) for name in counts),
         ]
         for texts, row in zip(labels, rows, strict=True)
     ]
-    section.charts = _charts(pd.DataFrame(rows, index=_short_labels(labels)))
+    frame = pd.DataFrame(rows, index=_short_labels(labels))
+    section.charts = _charts(frame[frame["games"] >= least])
     return section, notes
 
 

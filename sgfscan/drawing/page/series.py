@@ -1,6 +1,6 @@
 """The groups of games that a page compares, and the figures of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,8 +19,14 @@ from sgfscan.questions.labels import Against
 from sgfscan.questions.totals import Comparison
 
 MOST_SERIES = 10
-# The interval of fewer games would dwarf the others.
-ENOUGH_GAMES = 5
+# More than this in one chart are a smear.
+_MOST_OVERLAID = 4
+
+
+def least_games(counts: Iterable[int]) -> int:
+    """How many games a group needs beside these others, lest its interval dwarf theirs."""
+    most = max(counts, default=0)
+    return 30 if most >= 300 else 5 if most >= 10 else 0
 
 
 class Compared(NamedTuple):
@@ -56,6 +62,18 @@ class Series:
         if key:
             self._choose_values(key)
 
+    @property
+    def overlaid(self) -> list[Any]:
+        """The values that share a chart: those with the most games."""
+        largest = sorted(self.games, key=lambda value: -self.games[value])[:_MOST_OVERLAID]
+        return [value for value in self.games if value in largest]
+
+    @property
+    def overlaid_text(self) -> str:
+        if len(self.games) <= _MOST_OVERLAID:
+            return ""
+        return f" A chart of several series shows the {_MOST_OVERLAID} with the most games."
+
     def label(self, value: object) -> str:
         """A series' name, which a legend can show without naming the key."""
         assert self.key
@@ -83,18 +101,17 @@ class Series:
         ).rows
         if key is None:
             return {"": reader.read_all().to_pandas()}
-        table = self._chosen(reader, list(self.games))
+        table = self._chosen(reader, self.overlaid)
         values = pd.Series(table[key.name].to_pylist(), dtype=object)
         frame = table.to_pandas()
-        return {self.label(v): frame[values.isin([v]).to_numpy()] for v in self.games}
+        return {self.label(v): frame[values.isin([v]).to_numpy()] for v in self.overlaid}
 
     @cached_property
     def compared(self) -> Compared:
         assert self.key
-        large = [value for value, games in self.games.items() if games >= ENOUGH_GAMES]
         base = self._against
         if base is None:
-            base = (large or list(self.games))[0]
+            base = next(iter(self.games))
             base = "opponent" if self.key.name == "role" and "opponent" in self.games else base
         comparison = Comparison(Against(self.key, "null" if base is None else base), self.adjust)
         summed = go_figures(self.corpus, [self.key], comparison=comparison, per_side=self.per_side)
@@ -109,10 +126,13 @@ class Series:
             f"These figures are adjusted for {names}; the other charts are not. " if names else ""
         )
 
-    def split(self, counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
-        """Counts whose column `series` holds the key's value as text, by the label of each."""
+    def split(self, counts: pd.DataFrame, has_room: bool = False) -> dict[str, pd.DataFrame]:
+        """Counts whose column `series` holds the key's value as text, by the label of each.
+
+        Unless the chart `has_room` for all, they are those that are `overlaid`.
+        """
         parts = {}
-        for value in self.games:
+        for value in self.games if has_room else self.overlaid:
             text = str(value).lower() if isinstance(value, bool) else str(value)
             mine = counts["series"].isna() if value is None else counts["series"] == text
             parts[self.label(value)] = counts[mine]
@@ -122,13 +142,14 @@ class Series:
         rows = go_figures(
             self.corpus, [key], only=["games"], per_side=self.per_side
         ).rows.read_all()
-        largest = pc.sort_indices(rows, [("games", "descending")])[:MOST_SERIES].sort()
-        self.games = {row[key.name]: row["games"] for row in rows.take(largest).to_pylist()}
+        least = least_games(rows["games"].to_pylist())
+        large = rows.filter(pc.field("games") >= least)
+        largest = pc.sort_indices(large, [("games", "descending")])[:MOST_SERIES].sort()
+        self.games = {row[key.name]: row["games"] for row in large.take(largest).to_pylist()}
         if others := len(rows) - len(largest):
-            self.note = (
-                f"These are the {MOST_SERIES} with the most games; sgfscan stats also lists "
-                f"{counted(others, 'other')}."
-            )
+            shown = f"the {MOST_SERIES} with the most games"
+            shown = shown if len(large) > MOST_SERIES else f"the groups of at least {least} games"
+            self.note = f"These are {shown}; sgfscan stats also lists {counted(others, 'other')}."
 
     def _chosen(self, reader: pa.RecordBatchReader, values: list[Any]) -> pa.Table:
         name = self.key.name if self.key else ""
