@@ -324,7 +324,7 @@ class Position:
         letters = typed.rstrip("0123456789")
         # Five-in-a-row boards have a column I, which moves all the later letters.
         columns = [column_label(column, self.game_type) for column in range(width)]
-        if letters != typed and letters in columns:
+        if letters in columns and 0 < len(typed) - len(letters) < 10:
             row, column = height - int(typed.removeprefix(letters)), columns.index(letters)
         elif letters != typed and letters.isalpha() and self.game_type != "go":
             row, column = 0, width

@@ -21,6 +21,7 @@ from sgfscan.games.points import point_label
 from sgfscan.games.record import Record
 from sgfscan.games.text import counted
 from sgfscan.liberties import Cell, check_stone
+from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import Hit, Search
 from sgfscan.questions.pattern_search import PatternSearch
@@ -36,7 +37,7 @@ _OWN_ATARI = ("ko", "snapback")
 
 def exhibits(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, Exhibit]]:
     """What is shown follows from a hit's columns, so rows of `--sql` get it too."""
-    for hit, record in with_games(search, hits):
+    for hit, record in with_games(search.corpus, hits):
         if hit["node"] >= record.tree.node_count:
             raise InputError(
                 f"--sql: game {record.game} of {record.source} has nodes 0 to "
@@ -54,12 +55,12 @@ def exhibits(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, 
             yield hit, exhibit._replace(heading=heading, marked=_named_point(hit, record))
 
 
-def with_games(search: Search, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, Record]]:
+def with_games(corpus: Corpus, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit, Record]]:
     """Each hit with its game, whose source lacks the folders above the scan's inputs."""
-    rows, shorten = each_row(hits), shortener(search.corpus.reports)
+    rows, shorten = each_row(hits), shortener(corpus.reports)
     while some := list(islice(rows, _HITS_AT_A_TIME)):
         records: dict[tuple[str, str, int | None], RecordOrSkip] = {}
-        for report in search.corpus.reports:
+        for report in corpus.reports:
             name = storable(report.name)
             if keys := {(hit["source"], hit["game"]) for hit in some if hit["report"] == name}:
                 for games in games_named(report, keys):
@@ -157,4 +158,4 @@ def _of_atari(exhibit: Exhibit, hit: Hit) -> Exhibit:
 
 
 def shown_puzzles(search: Search, rows: pa.RecordBatchReader) -> Iterator[ShownPuzzle]:
-    return (ShownPuzzle(game, row) for row, game in with_games(search, rows))
+    return (ShownPuzzle(game, row) for row, game in with_games(search.corpus, rows))

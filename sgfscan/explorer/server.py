@@ -21,10 +21,9 @@ from sgfscan.drawing.paths import shortener
 from sgfscan.drawing.viewer import Viewer, content_security_policy, environment
 from sgfscan.errors import InputError, ScanError, SgfscanError
 from sgfscan.explorer.archive import Archive, Unavailable
-from sgfscan.explorer.state import FILTERS
+from sgfscan.explorer.state import FILTERS, in_page_words
 from sgfscan.explorer.views import Views
 from sgfscan.games.events import LEVELS, MOTIFS, PUZZLE_KINDS
-from sgfscan.games.text import visible
 from sgfscan.questions.filters import FilterArguments, Filters
 from sgfscan.sources.inputs import PathText
 
@@ -122,7 +121,9 @@ def _application(archive: Archive, port: int, token: str, compiling: _Compiling)
     @app.errorhandler(SgfscanError)
     def explain(error: SgfscanError) -> Any:
         status = 400 if isinstance(error, InputError) else 500
-        return {"error": visible(str(error))}, 503 if isinstance(error, Unavailable) else status
+        return {"error": in_page_words(str(error))}, 503 if isinstance(
+            error, Unavailable
+        ) else status
 
     @app.get(f"/{token}/")
     def page() -> str:
@@ -139,9 +140,10 @@ def _application(archive: Archive, port: int, token: str, compiling: _Compiling)
             )
         )
 
-    @app.get(f"/{token}/<any(board, games, game, reading, puzzle):name>")
+    @app.get(f"/{token}/<any(board, games, game, reading, puzzle, players):name>")
     def view(name: str) -> Any:
-        return getattr(views, name)(flask.request.args) | {"generation": archive.generation}
+        answer = getattr(views, name)(flask.request.args) | {"generation": archive.generation}
+        return answer, 400 if "error" in answer else 200
 
     @app.get(f"/{token}/games.sgf")
     def download() -> flask.Response:

@@ -10,13 +10,16 @@ from sgfscan.drawing.diagram import Area
 from sgfscan.errors import InputError
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.pattern import Pattern
+from sgfscan.games.points import sgf_point
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
+from sgfscan.games.text import visible
 from sgfscan.go.plain import play
 from sgfscan.liberties import Cell
 
 Arguments = Mapping[str, str]
 
 FILTERS = ("player", "rank", "years", "size", "handicap")
+_FLAG = re.compile(f"^--({'|'.join(FILTERS)})")
 _MOST_STEPS = 500
 _LONGEST_FILTER = 200
 # A step is a letter and a point as SGF writes it, or `--` for a pass. B and W play a move, and P
@@ -30,6 +33,11 @@ def filters_of(arguments: Arguments) -> dict[str, str]:
     if any(len(text) > _LONGEST_FILTER for text in given.values()):
         raise InputError(f"a filter may have at most {_LONGEST_FILTER} characters")
     return given
+
+
+def in_page_words(message: str) -> str:
+    """A message about a flag, for a page on which that is a field."""
+    return visible(_FLAG.sub(lambda flag: f"The filter “{flag[1].capitalize()}”", message))
 
 
 def number_of(arguments: Arguments, name: str) -> int:
@@ -53,6 +61,8 @@ class BoardState:
         if "".join(steps) != written or len(steps) > _MOST_STEPS:
             raise InputError(f"the address does not hold a list of at most {_MOST_STEPS} moves")
         corners = arguments.get("area", "")
+        wants_corner = corners == "corner"
+        corners = "" if wants_corner else corners
         if not re.fullmatch("(?:[a-zA-Z]{4})?", corners):
             raise InputError("the area in the address is not two points")
         points = [*(step[1:] for step in steps), corners[:2], corners[2:]]
@@ -63,7 +73,8 @@ class BoardState:
         if self.was_cleared:
             steps, corners = [], ""
         # Without those that changed nothing, such as a move on a stone.
-        self.steps, self.corners = "".join(filter(self._carry_out, steps)), corners
+        self.steps = "".join(filter(self._carry_out, steps))
+        self.corners = corners = self.busiest_corner() if wants_corner else corners
 
         self.area = Area(*map(range, size))
         if (first := _cell(corners[:2])) and (last := _cell(corners[2:])):
@@ -74,9 +85,39 @@ class BoardState:
     @property
     def is_everywhere(self) -> bool:
         """An empty area that is in no corner lies all over every board."""
-        edges = self.pattern.edges
-        is_in_corner = edges & {"top", "bottom"} and edges & {"left", "right"}
-        return not is_in_corner and not self.matrix[np.ix_(*self.area)].any()
+        return not self.pattern.is_in_corner and not self.matrix[np.ix_(*self.area)].any()
+
+    @property
+    def is_whole_board(self) -> bool:
+        return self.pattern.shape == self.matrix.shape
+
+    def busiest_corner(self) -> str:
+        """As `corners`: the one with the last move, or else with the most stones."""
+        height, width = self.matrix.shape
+        tall, wide = max((height - 1) // 2, 1), max((width - 1) // 2, 1)
+        areas = [
+            Area(rows, columns)
+            for rows in (range(tall), range(height - tall, height))
+            for columns in (range(width - wide, width), range(wide))
+        ]
+
+        def weight(area: Area) -> tuple[bool, int]:
+            has_last_move = bool(self.last_move and area.holds(self.last_move))
+            return has_last_move, int(np.count_nonzero(self.matrix[np.ix_(*area)]))
+
+        rows, columns = max(areas, key=weight)
+        return "".join(sgf_point(rows[end], columns[end]).decode() for end in (0, -1))
+
+    def idle_points(self) -> dict[str, list[int]]:
+        """By a step's letter, the points on which it would change nothing."""
+        empty = np.pad(self.matrix == EMPTY, 1)
+        has_room = empty[:-2, 1:-1] | empty[2:, 1:-1] | empty[1:-1, :-2] | empty[1:-1, 2:]
+        is_barred = self.matrix != EMPTY
+        for row, column in np.argwhere(~is_barred & ~has_room).tolist():
+            after = play(self.matrix.tolist(), (row, column), self.to_move)
+            is_barred[row, column] = after[row][column] == EMPTY
+        masks = {"P": is_barred} | {letter: self.matrix == _COLORS[letter] for letter in "bwe"}
+        return {letter: np.flatnonzero(mask).tolist() for letter, mask in masks.items()}
 
     def _carry_out(self, step: str) -> bool:
         """A ko may be taken back at once, since the threats may lie outside the area."""

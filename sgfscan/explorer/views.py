@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,18 +13,18 @@ from sgfscan.drawing.diagram import Diagram
 from sgfscan.drawing.exhibits import shown_puzzles, with_games
 from sgfscan.drawing.marks import COLOR_NAMES
 from sgfscan.drawing.paths import shortener
-from sgfscan.drawing.search_summary import win_share_text
 from sgfscan.drawing.viewer_data import board_data, empty_board_data, game_data
 from sgfscan.errors import InputError
 from sgfscan.explorer.archive import Archive
-from sgfscan.explorer.state import Arguments, BoardState, filters_of, number_of
+from sgfscan.explorer.move_table import handicap_rows, letter_steps, move_rows
+from sgfscan.explorer.state import Arguments, BoardState, filters_of, in_page_words, number_of
 from sgfscan.exports.sgf import game_text
-from sgfscan.games.points import point_label, sgf_point
-from sgfscan.games.text import visible
+from sgfscan.games.text import counted, visible
 from sgfscan.questions.corpus import Corpus, usual_size
 from sgfscan.questions.database import GAME
-from sgfscan.questions.filters import storable
+from sgfscan.questions.filters import NO_SUCH_PLAYER, storable
 from sgfscan.questions.game_puzzles import Choice
+from sgfscan.questions.handicap_starts import handicap_starts
 from sgfscan.questions.hits import Picks, store_rows
 from sgfscan.questions.pattern_forms import Query
 from sgfscan.questions.pattern_search import PatternSearch
@@ -36,7 +36,7 @@ from sgfscan.workers.where import Where
 Answer = dict[str, Any]
 
 GAMES_ON_A_PAGE = 25
-_LISTED_MOVES = 12
+_SUGGESTED_NAMES = 12
 # After this long, a search for a puzzle answers with how far it came, and lets other requests in.
 _PUZZLE_SECONDS = 1
 _EMPTY_AREA = "Put a stone in the area, or choose an area in a corner."
@@ -63,14 +63,32 @@ class Views:
         self._listed: PatternSearch | None = None
 
     def board(self, arguments: Arguments) -> Answer:
-        with self._archive.corpus(filters_of(arguments)) as corpus:
-            state = _board_state(corpus, arguments)
-            diagram = Diagram(state.matrix, last_move=state.last_move, title="The board")
-            answer: Answer = {"steps": state.steps, "corners": state.corners}
-            answer |= {"toMove": COLOR_NAMES[state.to_move]}
-            answer |= self._continuations(corpus, state, diagram)
-        area = [[lines[0], lines[-1]] for lines in state.area]
-        return answer | {"board": board_data(diagram), "area": area}
+        """Where a filter is at fault, the board comes with the `error`."""
+        try:
+            with self._archive.corpus(filters_of(arguments)) as corpus:
+                state = _board_state(corpus, arguments)
+                answer = self._continuations(corpus, state)
+        except InputError as error:
+            state, answer = self._unfiltered(arguments), {"error": in_page_words(str(error))}
+        diagram = Diagram(state.matrix, last_move=state.last_move, title="The board")
+        diagram.labels = answer.pop("letters", {})
+        return answer | {
+            "steps": state.steps,
+            "corners": state.corners,
+            "isInCorner": state.corners == state.busiest_corner(),
+            "toMove": COLOR_NAMES[state.to_move],
+            "idle": state.idle_points(),
+            "board": board_data(diagram),
+            "area": [[lines[0], lines[-1]] for lines in state.area],
+        }
+
+    def players(self, arguments: Arguments) -> Answer:
+        """The names that hold what is typed, in any case."""
+        typed = filters_of(arguments).get("player", "").casefold()
+        with self._archive.corpus({}) as corpus:
+            names = [name for name in corpus.database.players() if typed in name.casefold()]
+        names.sort(key=lambda name: (not name.casefold().startswith(typed), len(name), name))
+        return {"names": names[:_SUGGESTED_NAMES]}
 
     def games(self, arguments: Arguments) -> Answer:
         sort, page = arguments.get("sort") or "-date", number_of(arguments, "page")
@@ -79,8 +97,8 @@ class Views:
         order = f"{column} {'DESC' if sort[0] == '-' else 'ASC'} NULLS LAST, {GAME}"
         with self._archive.corpus(filters_of(arguments)) as corpus:
             state = _board_state(corpus, arguments)
-            search = self._list(corpus, state)
-            pages = max(-(-search.hit_count // GAMES_ON_A_PAGE), 1)
+            count, searched, notes = self._list(corpus, state)
+            pages = max(-(-count // GAMES_ON_A_PAGE), 1)
             page = min(page, pages - 1)
             rows = corpus.database.table(
                 f"""SELECT {_GAME_ID} || '.' || node AS id, source, date, result, event,
@@ -89,20 +107,20 @@ class Views:
                 FROM {_HITS} JOIN games USING ({GAME})
                 ORDER BY {order} LIMIT {GAMES_ON_A_PAGE} OFFSET {page * GAMES_ON_A_PAGE}"""
             ).to_pylist()
-            notes, shorten = _notes(search, state), shortener(corpus.reports)
+            shorten = shortener(corpus.reports)
         for row in rows:
             source = row.pop("source")
             row["event"] = row["event"] or shorten(source)
             row |= {name: visible(text) for name, text in row.items() if isinstance(text, str)}
-        counts = {"count": search.hit_count, "searched": search.games_searched}
+        counts = {"count": count, "searched": searched}
         return counts | {"games": rows, "page": page, "pages": pages, "notes": notes}
 
     def sgf(self, arguments: Arguments) -> Iterator[bytes]:
         """The games that match. Only the search holds up other requests, and not the download."""
         with self._archive.corpus(filters_of(arguments)) as corpus:
-            search = self._list(corpus, _board_state(corpus, arguments))
+            self._list(corpus, _board_state(corpus, arguments))
             hits = corpus.database.table(f"SELECT {GAME} FROM {_HITS} ORDER BY rowid")
-        return (game_text(record) for _, record in with_games(search, hits.to_reader()))
+        return (game_text(record) for _, record in with_games(corpus, hits.to_reader()))
 
     def game(self, arguments: Arguments) -> Answer:
         line = self._line(arguments)
@@ -123,6 +141,8 @@ class Views:
         choice = Choice(
             **wanted, missed=bool(arguments.get("missed")), seed=number_of(arguments, "seed")
         )
+        if choice.is_impossible:
+            return {"notes": ["That motif is a way to capture, so no save puzzle has it."]}
         task, passed = divmod(number_of(arguments, "at"), GAMES_IN_A_TASK)
         with self._archive.corpus(filters_of(arguments)) as corpus:
             search = PuzzleSearch(corpus, choice, Where(), task)
@@ -143,53 +163,70 @@ class Views:
             ways += ["Scan more games"]
             advice = ", or ".join([ways[0], *map(str.lower, ways[1:])])
             more = "more " if number_of(arguments, "at") else ""
-            return {
-                "notes": [f"These games hold no {more}such puzzles. {advice}.", *corpus.notes()]
-            }
+            said = f"These games hold no {more}such puzzles. {advice}."
+            return {"notes": _in_order([said, *corpus.notes()])}
+
+    def _unfiltered(self, arguments: Arguments) -> BoardState:
+        """The board without the filters, but for its size if that is in order."""
+        sized = {"size": arguments.get("size", "")}
+        with suppress(InputError), self._archive.corpus(filters_of(sized)) as corpus:
+            return _board_state(corpus, arguments)
+        with self._archive.corpus({}) as corpus:
+            return _board_state(corpus, arguments)
 
     def _search(self, corpus: Corpus, state: BoardState, picks: Picks) -> PatternSearch:
-        query = Query(state.pattern, state.fixed_color, "go")
+        to_move = state.to_move if state.is_whole_board else None
+        query = Query(state.pattern, state.fixed_color, "go", to_move)
         self.latest = PatternSearch(corpus, picks, query, "", Where())
         return self.latest
 
-    def _continuations(self, corpus: Corpus, state: BoardState, diagram: Diagram) -> Answer:
-        """It also letters the diagram."""
+    def _continuations(self, corpus: Corpus, state: BoardState) -> Answer:
         if state.is_everywhere:
-            return {"headline": _EMPTY_AREA, "moves": [], "periods": [], "notes": []}
+            return {"headline": _EMPTY_AREA}
         search = self._search(corpus, state, Picks())
         search.reader(0).read_all()
-        summary, (top, left) = search.summary(), (lines[0] for lines in state.area)
-        diagram.labels = {(top + r, left + c): text for (r, c), text in summary.letters.items()}
-        moves = []
-        for move in summary.continuations[:_LISTED_MOVES]:
-            cell = top + move["row"], left + move["column"]
-            step = COLOR_NAMES[move["color"]][0] + sgf_point(*cell).decode()
-            name = f"{COLOR_NAMES[move['color']]} {point_label(*cell, len(state.matrix))}"
-            moves.append(move | {"name": name, "step": step, "won": win_share_text(move)})
-        others = summary.continuations[_LISTED_MOVES:]
-        moves += [{"name": "Other moves", "hits": sum(m["hits"] for m in others)}] if others else []
-        moves += (
-            [{"name": "No move here", "hits": summary.no_continuation}] if search.hit_count else []
-        )
+        summary, (rows, columns) = search.summary(), state.area
+        headline, moves = search.headline(), move_rows(summary, state)
+        is_start = state.is_whole_board and not state.matrix.any()
+        if is_start and search.games_with_hits < search.games_searched:
+            starts = handicap_starts(corpus, (len(rows), len(columns)))
+            moves += handicap_rows(starts, search.games_searched)
+            if not search.hit_count:
+                headline = f"{counted(search.games_searched, 'game')}, none from this empty board."
         return {
-            "headline": search.headline(),
+            "headline": headline,
             "hits": search.hit_count,
             "moves": moves,
+            "letters": {(rows[r], columns[c]): text for (r, c), text in summary.letters.items()},
+            "letterSteps": letter_steps(summary, state),
             "periods": summary.periods if search.hit_count else [],
-            "notes": _notes(search, state),
+            "notes": _notes(corpus, state, search.notes(), bool(moves), search.games_searched),
         }
 
-    def _list(self, corpus: Corpus, state: BoardState) -> PatternSearch:
-        """Put each matching game's first hit in a table, unless that is what it holds."""
+    def _list(self, corpus: Corpus, state: BoardState) -> tuple[int, int, list[str]]:
+        """Put each matching game's first hit in a table. An empty board matches every game.
+
+        Returns how many games match, how many were searched, and the notes.
+        """
+        if not state.matrix.any():
+            self._listed = None
+            corpus.database.execute(
+                f"""CREATE OR REPLACE TABLE {_HITS} AS
+                SELECT {GAME}, 0 AS node, 0 AS move_number FROM games ORDER BY {GAME}"""
+            )
+            ((count,),) = corpus.database.execute(f"SELECT count(*) FROM {_HITS}")
+            return count, count, _notes(corpus, state, corpus.notes(), count > 0, count)
         if state.is_everywhere:
             raise InputError(_EMPTY_AREA)
         search, listed = self._search(corpus, state, Picks(per_game=1)), self._listed
         if listed and listed.corpus is corpus and listed.query == search.query:
-            return listed
-        self._listed = None
-        store_rows(corpus, _HITS, search.schema, search.batches(None))
-        self._listed = search
-        return search
+            search = listed
+        else:
+            self._listed = None
+            store_rows(corpus, _HITS, search.schema, search.batches(None))
+            self._listed = search
+        count, searched = search.hit_count, search.games_searched
+        return count, searched, _notes(corpus, state, search.notes(), count > 0, searched)
 
     def _line(self, arguments: Arguments) -> Line:
         game_id, _, node = arguments.get("open", "").partition(".")
@@ -208,15 +245,23 @@ def _board_state(corpus: Corpus, arguments: Arguments) -> BoardState:
     return BoardState(arguments, sizes[0][::-1] if len(sizes) == 1 else usual_size(corpus))
 
 
-def _notes(search: PatternSearch, state: BoardState) -> list[str]:
-    notes = ["The position did not fit this board, and was cleared."] if state.was_cleared else []
-    notes += search.notes()
-    if not search.hit_count:
-        ways = ["take a move back", "search a smaller area"] if search.games_searched else []
-        ways += ["let the colours be swapped"] if state.fixed_color and ways else []
-        ways += ["clear a filter"] if search.corpus.filters else []
-        notes.insert(0, f"No game matches. To find some, {', or '.join(ways)}.")
-    return list(map(visible, notes))
+def _notes(
+    corpus: Corpus, state: BoardState, notes: list[str], has_found: bool, searched: int
+) -> list[str]:
+    if state.was_cleared:
+        notes = ["The position did not fit this board, and was cleared.", *notes]
+    if not has_found and (state.matrix.any() or not searched):
+        ways = ["take a move back", "search a smaller area"] if searched else []
+        ways += ["pass the turn to the other side"] if state.is_whole_board and searched else []
+        ways += ["let the colours be swapped"] if state.fixed_color and searched else []
+        ways += ["clear a filter"] if corpus.filters else []
+        notes = [f"No game matches. To find some, {', or '.join(ways)}.", *notes]
+    return _in_order(notes)
+
+
+def _in_order(notes: list[str]) -> list[str]:
+    """A misspelt name comes first, since it explains the rest."""
+    return sorted(map(in_page_words, notes), key=lambda note: not note.startswith(NO_SUCH_PLAYER))
 
 
 def _puzzle(search: PuzzleSearch, row: Answer) -> Answer:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from sgfscan.questions.sql import Connection
 
 SIDES = ("black", "white")
+NO_SUCH_PLAYER = "No player is named"
 # The columns of `games` that say something of one side.
 _ONE_SIDED = re.compile(r"\b(black_|white_|handicap|komi\b|result\b|winner\b)", re.IGNORECASE)
 
@@ -253,9 +254,7 @@ def nearest_names(wanted: str, names: Iterable[str], count: int = 3) -> list[str
 def no_such_player(wanted: str, names: Iterable[str]) -> str:
     """A note that says so, with the nearest of the names."""
     nearest = ", ".join(map(repr, nearest_names(wanted, names)))
-    return f"No player is named {wanted!r}." + (
-        f" The nearest names: {nearest}." if nearest else ""
-    )
+    return f"{NO_SUCH_PLAYER} {wanted!r}." + (f" The nearest names: {nearest}." if nearest else "")
 
 
 def storable(text: str) -> str:

@@ -52,6 +52,10 @@ class Choice:
         whole_number(self.per_game, "--per-game", least=1)
 
     @property
+    def is_impossible(self) -> bool:
+        return self.kind == "save" and self.motif not in SAVING_MOTIFS
+
+    @property
     def narrowed_by(self) -> list[str]:
         return [name for name in ("kind", "motif", "level") if getattr(self, name)]
 

@@ -12,7 +12,7 @@ from sgfscan.games.text import counted, flag_of
 from sgfscan.go.fights import load_kernels
 from sgfscan.kernels.batch import OutputTooLarge
 from sgfscan.questions.corpus import Corpus
-from sgfscan.questions.game_puzzles import SAVING_MOTIFS, Choice, GamePuzzles, Row
+from sgfscan.questions.game_puzzles import Choice, GamePuzzles, Row
 from sgfscan.questions.hits import Search
 from sgfscan.questions.kept_games import shuffled_games
 from sgfscan.tables.columns import CELLS, INT, KEY, TEXT, schema
@@ -50,7 +50,7 @@ class PuzzleSearch(Search):
 
     def batches(self, limit: int | None) -> Iterator[pa.RecordBatch]:
         self._limit = limit
-        if limit == 0:
+        if limit == 0 or self.choice.is_impossible:
             return
         is_long = min(self.game_count, limit or self.game_count) >= _WORTH_PROCESSES
         with closing(self.by_task(in_processes=is_long)) as results:
@@ -105,7 +105,7 @@ class PuzzleSearch(Search):
         said = (
             f"These games hold {self.hit_count or 'none'}{wanted}. For more, {', or '.join(ways)}."
         )
-        if choice.kind == "save" and choice.motif not in SAVING_MOTIFS:
+        if choice.is_impossible:
             said += f" The motif {choice.motif} is a way to capture, so no save puzzle has it."
         return said
 

@@ -7,7 +7,7 @@ from tests.support.browser import as_phone
 from tests.support.explorer import exploring
 from tests.support.scans import scan_text, wait_until
 
-LEFT, ENTER, BACKSPACE, ESCAPE = "\ue012\ue007\ue003\ue00c"
+LEFT, UP, RIGHT, ENTER, BACKSPACE, ESCAPE = "\ue012\ue013\ue014\ue007\ue003\ue00c"
 
 
 @pytest.fixture
@@ -55,8 +55,8 @@ def test_quick_clicks_end_with_the_last_answer(tab):
                 "Enter", "ArrowLeft", "Enter", "Backspace", "ArrowRight", "ArrowRight", "ArrowUp",
                 "Enter"])
             board.dispatchEvent(new KeyboardEvent("keydown", { key }));
-        window.wasHidden = getComputedStyle(document.getElementById("moves")).visibility;""")
-    assert tab.browser.execute_script("return wasHidden") == "hidden"
+        window.wasHidden = getComputedStyle(document.querySelector(".result")).opacity;""")
+    assert tab.browser.execute_script("return wasHidden") == "0"
     assert (headline(tab)[:8], state(tab)) == ("1 hit in", "steps=PpdPqc")
 
 
@@ -136,3 +136,76 @@ def test_a_finger_plays_and_drags_out_an_area(tab):
         touch("T19", "Q16", "O14")
         wait_until(lambda: state(tab) == "steps=Ppd&area=sanf")
         assert headline(tab).startswith("6 hits")
+
+
+def test_a_letter_in_an_area_plays_its_rows_move_and_a_stone_adds_no_history(tab):
+    tab.click_board("#board", "D4")
+    click(settled(tab), "#pass")
+    click(tab, "#corner")
+    assert (state(tab), tab.one("#turn").text) == ("steps=PdpP--&area=akis", "Black to play")
+    assert tab.each("#moves button")[0] == "a: White C3"
+    tab.click_board("#board", "C3")
+    assert state(settled(tab)) == "steps=PdpP--Wcq&area=akis"
+    tab.click_board("#board", "D4")
+    tab.browser.back()
+    wait_until(lambda: state(tab) == "steps=PdpP--&area=akis")
+
+
+def test_a_drag_may_start_and_end_off_the_grid_and_a_mark_can_be_abandoned(tab):
+    tab.click_board("#board", "T6", drag_to="O1", beyond=30)
+    assert state(settled(tab)) == "area=snns"
+    outline = tab.each("#board .inside", "e.getAttribute('d')")
+    tab.one("#tool [value=area]").click()
+    tab.click_board("#board", "D16")
+    assert not tab.one("#headline").is_displayed()
+    tab.press(ESCAPE)
+    assert tab.each("#board .inside", "e.getAttribute('d')") == outline
+    assert tab.one("#headline").is_displayed() and tab.each("#tool", "e.value") == ["P"]
+
+
+def test_the_board_follows_clicks_while_a_filter_is_at_fault(tab):
+    tab.one("[name=years]").send_keys("soon", ENTER)
+    wait_until(lambda: tab.one("#status").text.startswith("The filter “Years”: 'soon' is not"))
+    tab.click_board("#board", "Q16")
+    wait_until(lambda: tab.one("#turn").text == "White to play")
+    tab.browser.refresh()
+    wait_until(lambda: tab.one("#turn").text == "White to play")
+    assert all("400" in entry["message"] for entry in tab.browser.get_log("browser"))
+
+
+def test_the_keyboard_keeps_its_place_and_reaches_the_viewers_stones(tab):
+    def focus():
+        return settled(tab).browser.switch_to.active_element.text
+
+    tab.one("[name=player]").send_keys("aN")
+    wait_until(lambda: tab.each("#names option", "e.value") == ["Ann"])
+    tab.one("#moves button").send_keys(ENTER)
+    assert focus().startswith("a: White")
+    tab.one("[data-view=games]").click()
+    wait_until(lambda: tab.one("#games").is_displayed())
+    settled(tab).one("[data-sort=date]").send_keys(ENTER)
+    assert focus() == "Date"
+    tab.one("#games tbody button").send_keys(ENTER)
+    wait_until(lambda: tab.status == "Move 1 of 4: Black Q16")
+    tab.one("#viewer-board").send_keys(RIGHT * 6, UP * 6, ENTER)
+    assert tab.status == "Move 1 of 4: Black Q16"
+    assert "Black Q16: 1 stone" in tab.one("#viewer-captions").text
+
+
+def test_puzzles_keep_their_place_while_the_board_is_used(tab):
+    def visit(view):
+        tab.one(f"[data-view={view}]").click()
+        wait_until(lambda: tab.one(f"#view-{view}").is_displayed())
+        return settled(tab)
+
+    second = click(visit("puzzles"), "#next-puzzle").each(".puzzle", "e.dataset.puzzle")
+    visit("board").click_board("#board", "Q16")
+    assert second and visit("puzzles").each(".puzzle", "e.dataset.puzzle") == second
+
+
+@pytest.mark.parametrize("screen", [(390, 740), (740, 360)])
+def test_a_phone_shows_the_board_the_turn_and_the_tool_at_once(tab, screen):
+    with as_phone(tab.browser, *screen):
+        fits = "e.getBoundingClientRect().bottom <= innerHeight"
+        assert tab.each("#board svg, #turn, #tool", fits) == [True] * 3
+        assert tab.each("html", "e.scrollWidth") == [screen[0]]

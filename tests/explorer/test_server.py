@@ -47,10 +47,9 @@ def test_the_first_moves_by_hand(explorer):
 )
 def test_the_numbers_and_the_games_are_those_of_find(explorer, report, state, wanted):
     answer, found = explorer.ask("board", **state), sgfscan.find(report, **wanted)
-    *moves, none = answer["moves"]
-    assert [
-        {name: move[name] for name in found.attrs["continuations"][0]} for move in moves
-    ] == found.attrs["continuations"]
+    *moves, none = (row for row in answer["moves"] if "hits" in row)
+    expected = sorted(found.attrs["continuations"], key=lambda move: move["side"] == "opponent")
+    assert [{name: move[name] for name in expected[0]} for move in moves] == expected
     assert (none["hits"], answer["periods"]) == (
         found.attrs["no_continuation"],
         found.attrs["periods"],
@@ -72,6 +71,28 @@ def test_the_server_knows_the_rules(explorer):
     assert (smaller["steps"], smaller["corners"]) == ("", "")
     assert "The position did not fit this board, and was cleared." in smaller["notes"]
     assert "Put a stone" in explorer.ask("board", area="ddhh")["headline"]
+
+
+def test_an_empty_board_has_every_game_and_offers_the_handicap_positions():
+    two, three = "(;HA[2]AB[pd][dp];W[pp])", "(;HA[3];AB[pd][dp][pp];W[dd])"
+    scan_text(f"(;B[pd]){two * 2}(;HA[2]AB[dd][pp];W[pd]){three}", out="out")
+    with exploring("out") as explorer:
+        answer = explorer.ask("board", handicap="2-9")
+        assert answer["notes"][0] == "The filter “Handicap” left out 1 game."
+        _, first, second = answer["moves"]
+        assert (first["name"], first["share"], second["hits"]) == ("Handicap 2", 0.75, 1)
+        after = explorer.ask("board", handicap="2-9", steps=first["step"])
+        assert (after["hits"], after["toMove"]) == (3, "White")
+        assert explorer.ask("games", handicap="2-9")["count"] == 4
+        assert explorer.get("games.sgf").data.count(b"FF[4]") == 5
+
+
+def test_what_cannot_be_found_is_said_first(explorer):
+    notes = explorer.ask("board", player="ann")["notes"]
+    assert notes[0].startswith("No player is named 'ann'. The nearest names: 'Ann'")
+    assert "no save puzzle" in explorer.ask("puzzle", kind="save", motif="net")["notes"][0]
+    game = explorer.ask("games")["games"][0]["id"]
+    assert explorer.get("reading", open=game, stone="A" + "9" * 5000).status == 400
 
 
 def test_puzzles_are_those_of_the_command_in_its_order(explorer, report):
@@ -128,7 +149,7 @@ def test_two_tabs_get_their_own_answers(explorer):
     states = [{"player": name} for name in ("Ann", "Bo", "Cy", "")] * 8
     with ThreadPoolExecutor(4) as tabs:
         counts = list(tabs.map(lambda state: explorer.ask("games", **state)["count"], states))
-    assert counts == [3, 3, 1, 4] * 8
+    assert counts == [3, 3, 1, 6] * 8
 
 
 def test_it_recovers_from_a_scan_writes_nothing_and_stops_cleanly():

@@ -35,14 +35,13 @@ function ringShape(r) {
 
 class Board {
   // `element` holds the picture. `onPoint` is told of each point that is clicked or entered.
-  constructor(element, onPoint = null) {
+  constructor(element, onPoint, verb = "plays") {
     this.element = element;
     this.cursor = null;
-    if (!onPoint) return;
     element.tabIndex = 0;
     element.classList.add("playable");
     element.setAttribute("role", "application");
-    element.setAttribute("aria-label", "The board. Arrow keys move, and Enter plays.");
+    element.setAttribute("aria-label", `The board. Arrow keys move, and Enter ${verb}.`);
     element.addEventListener("click", (event) => {
       const point = this.pointAt(event);
       if (point === null) return;
@@ -105,17 +104,28 @@ class Board {
     return cell.map(offset).reverse();
   }
 
-  pointAt({ clientX, clientY }) {
+  // The row and column under the pointer, which may be off the board.
+  cellAt({ clientX, clientY }) {
     const toPicture = this.picture.getScreenCTM().inverse();
     const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toPicture);
     const line = (at, axis) => Math.round((at - STYLE.margin) / STYLE.pitch) + this.frame.area[axis][0];
-    const cell = [y, x].map(line);
-    return this.holds(cell) ? this.pointOf(cell) : null;
+    return [y, x].map(line);
+  }
+
+  clamped(cell) {
+    return this.frame.area.map(([first, last], axis) => Math.max(first, Math.min(cell[axis], last)));
+  }
+
+  pointAt(event) {
+    return this.frame && this.holds(this.cellAt(event)) ? this.pointOf(this.cellAt(event)) : null;
+  }
+
+  pointNearest(event) {
+    return this.pointOf(this.clamped(this.cellAt(event)));
   }
 
   drawCursor() {
-    const within = ([first, last], axis) => Math.max(first, Math.min(this.cursor[axis], last));
-    this.cursor = this.frame.area.map(within);
+    this.cursor = this.clamped(this.cursor);
     this.cursorShape.setAttribute("transform", `translate(${this.placeOf(this.cursor)})`);
   }
 

@@ -2,7 +2,7 @@
 const openGame = (() => {
   const part = (name) => document.getElementById(`viewer-${name}`);
   const viewer = document.getElementById("viewer");
-  const board = new Board(part("board"));
+  const board = new Board(part("board"), select, "selects a stone");
   const { games, boards, start } = DATA;
   const STEPS = {
     Home: -Infinity, PageUp: -10, ArrowLeft: -1, ArrowRight: 1, PageDown: 10, End: Infinity,
@@ -88,6 +88,12 @@ const openGame = (() => {
     viewer.dispatchEvent(new CustomEvent("drawn", { detail }));
   }
 
+  function select(point) {
+    const hasStone = groupsNow().some(({ stones }) => stones.includes(point));
+    selected = hasStone && point !== selected ? point : null;
+    draw();
+  }
+
   function goTo(wanted) {
     position = Math.max(0, Math.min(wanted, game.moves.length - 1));
     draw();
@@ -120,14 +126,11 @@ const openGame = (() => {
   }
   part("slider").addEventListener("input", () => goTo(Number(part("slider").value)));
   part("counts").addEventListener("change", draw);
-  part("board").addEventListener("click", (event) => {
-    const point = event.target.classList.contains("stone") ? board.pointAt(event) : null;
-    selected = point === selected ? null : point;
-    draw();
-  });
+  // Only Tab gives the board the focus, so that after a click the arrow keys still step.
+  part("board").addEventListener("mousedown", (event) => event.preventDefault());
   document.addEventListener("keydown", (event) => {
     if (!(start || viewer.open) || event.altKey || event.ctrlKey || event.metaKey) return;
-    if (Object.hasOwn(STEPS, event.key)) {
+    if (Object.hasOwn(STEPS, event.key) && !event.defaultPrevented) {
       event.preventDefault();
       goTo(position + STEPS[event.key]);
     } else if (event.key.toLowerCase() === "l") {

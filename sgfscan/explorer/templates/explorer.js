@@ -5,6 +5,7 @@
   const every = (selector) => [...document.querySelectorAll(selector)];
   const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   const STEP_LENGTH = 3;
+  const FILTERS = every("#filters [name]").map(({ name }) => name);
   const VIEWS = { board: showBoard, games: showGames, puzzles: showPuzzle };
   const board = new Board(one("#board"), onPoint);
   const viewer = one("#viewer");
@@ -15,11 +16,19 @@
   const number = (count) => count.toLocaleString("en");
   const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-  // Anything but paging and going to the next puzzle starts those again.
-  const address = (changes) => `#${query({ ...state(), open: "", page: "", at: "", ...changes })}`;
+  // Games and Puzzles each keep their place, until something changes that their order depends on.
+  function address(changes) {
+    const now = state();
+    const changed = Object.keys(changes).filter((name) => (changes[name] || "") !== (now[name] ?? ""));
+    const startsAgain = (names) => changed.some((name) => [...FILTERS, ...names].includes(name));
+    const page = startsAgain(["steps", "area", "fixed", "sort"]) ? "" : now.page;
+    const at = startsAgain(["kind", "motif", "level", "missed"]) ? "" : now.at;
+    return `#${query({ ...now, open: "", page, at, ...changes })}`;
+  }
 
   function go(changes) {
-    if (address(changes) !== location.hash) history.pushState(null, "", address(changes));
+    cancelMark();
+    if (address(changes) !== `#${query(state())}`) history.pushState(null, "", address(changes));
     refresh();
   }
 
@@ -34,7 +43,7 @@
       throw new Error("The explorer has stopped. Run sgfscan explore again, and open its new address.");
     });
     const answer = await response.json().catch(() => ({ error: `The request was refused (${response.status}).` }));
-    if (!response.ok) throw Object.assign(new Error(answer.error), { mayPass: response.status === 503 });
+    if (!response.ok) throw Object.assign(new Error(answer.error), { answer, mayPass: response.status === 503 });
     if (answer.generation > generation) one("#changed").hidden = false;
     generation = answer.generation ?? generation;
     return answer;
@@ -68,10 +77,12 @@
     showControls();
     if (!isRefreshing && shownAddress === withoutGame()) return showGame();
     one("main").ariaBusy = true;
+    one("#its-game").disabled = true;
     if (isRefreshing) return;
     isRefreshing = true;
     one("#changed").hidden = true;
     shownAddress = null;
+    if (currentView() === "puzzles") say("Looking for a puzzle…", true);
     let asked;
     while (shownAddress !== withoutGame()) {
       asked = withoutGame();
@@ -86,6 +97,8 @@
       } catch (error) {
         if (asked !== withoutGame()) continue;
         say(error.mayPass ? `Waiting for the scan to end. ${error.message}` : error.message, error.mayPass);
+        // The board follows the clicks even while a filter is at fault.
+        if (error.answer?.board) showBoard(error.answer);
         if (!error.mayPass) break;
         await pause(1000);
       }
@@ -100,7 +113,7 @@
     const now = state();
     for (const link of every("[data-view]")) {
       const isCurrent = link.dataset.view === currentView();
-      link.href = address({ view: link.dataset.view, at: now.at });
+      link.href = address({ view: link.dataset.view });
       link.ariaCurrent = isCurrent ? "page" : null;
       one(`#view-${link.dataset.view}`).hidden = !isCurrent;
     }
@@ -112,7 +125,7 @@
     }
     one("#undo").disabled = one("#clear").disabled = !now.steps;
     one("#whole").disabled = !now.area;
-    const filterCount = every("#filters [name]").filter(({ name }) => now[name]).length;
+    const filterCount = FILTERS.filter((name) => now[name]).length;
     one("#show-filters").textContent = filterCount ? `Filters (${filterCount})` : "Filters";
   }
 
@@ -135,31 +148,38 @@
   // The first corner of an area that is being marked or dragged out.
   let firstCorner = null;
   let wasDragged = false;
+  // The answer that the board shows.
+  let shown = null;
 
   const lettersOf = (point) => board.cellOf(point).reverse().map((line) => LETTERS[line]).join("");
   const addStep = (step) => go({ steps: (state().steps ?? "") + step });
   const undo = () => go({ steps: state().steps?.slice(0, -STEP_LENGTH) });
 
   function showBoard(answer) {
+    const { moves = [], periods = [] } = answer;
     const hadFocus = one("#moves").contains(document.activeElement);
+    shown = answer;
     amend({ steps: answer.steps, area: answer.corners });
     showControls();
     board.show(answer.board);
     drawArea(answer.area);
-    one("#tool").options[0].textContent = `plays for ${answer.toMove}`;
-    one("#headline").textContent = answer.headline;
+    if (firstCorner !== null) drawAreaTo(firstCorner);
+    one("#corner").ariaPressed = answer.isInCorner;
+    one("#turn").textContent = `${answer.toMove} to play`;
+    one("#headline").textContent = answer.headline ?? "";
     showNotes(answer.notes);
-    fill("#moves", answer.moves.map(({ letter, name, step, hits, won }) => [
+    fill("#moves", moves.map(({ letter, name, step, hits, share, won }) => (hits === undefined ? [name] : [
       step ? button(letter ? `${letter}: ${name}` : name, () => addStep(step)) : name,
-      number(hits), percent(hits / answer.hits), won,
-    ]));
-    const greatest = Math.max(...answer.periods.map(({ share }) => share));
-    fill("#periods", answer.periods.map(({ period, games, games_with_hits: found, share }) => {
+      number(hits), percent(share), won,
+    ])));
+    for (const heading of every("#moves td:only-child")) heading.colSpan = 4;
+    const greatest = Math.max(...periods.map(({ share }) => share));
+    fill("#periods", periods.map(({ period, games, games_with_hits: found, share }) => {
       const bar = Object.assign(html("div"), { className: "bar" });
       bar.style.width = percent(share / greatest);
       return [period, number(games), number(found), percent(share), bar];
     }));
-    if (hadFocus) queueMicrotask(() => one("#moves button")?.focus());
+    if (hadFocus) (one("#moves button") ?? one("#undo")).focus({ preventScroll: true });
   }
 
   // `area` is its first and last row, and its first and last column.
@@ -176,39 +196,60 @@
 
   function drawAreaTo(point) {
     const cells = [firstCorner, point].map((corner) => board.cellOf(corner));
+    one("main").classList.add("marking");
     drawArea([0, 1].map((axis) => cells.map((cell) => cell[axis]).sort((a, b) => a - b)));
+  }
+
+  function cancelMark() {
+    firstCorner = pressedAt = null;
+    one("main").classList.remove("marking");
+    if (shown) drawArea(shown.area);
   }
 
   function setTool(value) {
     one("#tool").value = value;
     one("#board").classList.toggle("choosing", value === "area");
-    firstCorner = null;
+    cancelMark();
   }
+
+  const leaveAreaTool = () => setTool(one("#tool").value === "area" ? "P" : one("#tool").value);
 
   function finishArea(point) {
     const area = lettersOf(firstCorner) + lettersOf(point);
-    setTool(one("#tool").value === "area" ? "P" : one("#tool").value);
+    leaveAreaTool();
     go({ area });
   }
 
   function onPoint(point, event) {
-    if (wasDragged && event.type === "click") return;
-    if (one("#tool").value !== "area") return addStep(one("#tool").value + lettersOf(point));
-    if (firstCorner !== null) return finishArea(point);
-    firstCorner = point;
-    drawAreaTo(point);
+    if (event.type === "click" && (wasDragged || wasPressedInMargin)) return;
+    const tool = one("#tool").value;
+    if (tool !== "area") {
+      // What the last answer says of a point holds only until the next click.
+      const isCurrent = shown.steps === (state().steps ?? "");
+      const lettered = isCurrent && tool === "P" && shown.letterSteps?.[lettersOf(point)];
+      if (lettered) addStep(lettered);
+      else if (!(isCurrent && shown.idle[tool].includes(point))) addStep(tool + lettersOf(point));
+    } else if (firstCorner === null) {
+      firstCorner = point;
+      drawAreaTo(point);
+    } else {
+      finishArea(point);
+    }
   }
 
   // A mouse can always drag out an area. A finger scrolls, unless the tool is the area's.
   let pressedAt = null;
+  let wasPressedInMargin = false;
   one("#board").addEventListener("pointerdown", (event) => {
+    if (!board.frame) return;
     const canDrag = event.pointerType === "mouse" || one("#tool").value === "area";
-    pressedAt = canDrag && board.frame ? board.pointAt(event) : null;
+    pressedAt = canDrag ? board.pointNearest(event) : null;
+    wasPressedInMargin = board.pointAt(event) === null;
     wasDragged = false;
   });
-  one("#board").addEventListener("pointermove", (event) => {
-    const point = pressedAt === null ? null : board.pointAt(event);
-    if (point === null) return;
+  addEventListener("pointermove", (event) => {
+    if (pressedAt === null) return;
+    const point = board.pointNearest(event);
     // A hand that slips along one line still means a click.
     wasDragged ||= board.cellOf(point).every((line, axis) => line !== board.cellOf(pressedAt)[axis]);
     if (!wasDragged) return;
@@ -220,17 +261,15 @@
     if (pressedAt !== null && wasDragged) finishArea(board.pointOf(board.cursor));
     pressedAt = null;
   });
+  addEventListener("pointercancel", cancelMark);
+  addEventListener("keydown", ({ key }) => key === "Escape" && leaveAreaTool());
   one("#board").addEventListener("keydown", ({ key }) => key === "Backspace" && undo());
   one("#tool").addEventListener("change", ({ target }) => setTool(target.value));
   one("#undo").onclick = undo;
   one("#pass").onclick = () => addStep("P--");
   one("#clear").onclick = () => go({ steps: "" });
   one("#whole").onclick = () => go({ area: "" });
-  one("#corner").onclick = () => {
-    const [[, lastRow], [, lastColumn]] = board.frame.area;
-    const corners = [[0, lastColumn], [Math.max((lastRow >> 1) - 1, 0), Math.min((lastColumn >> 1) + 1, lastColumn)]];
-    go({ area: corners.map((cell) => lettersOf(board.pointOf(cell))).join("") });
-  };
+  one("#corner").onclick = ({ target }) => target.ariaPressed !== "true" && go({ area: "corner" });
 
   // The games.
 
@@ -316,6 +355,13 @@
   // The filters, and the fields that are part of the state.
 
   one("#show-filters").onclick = ({ target }) => (target.ariaExpanded = target.ariaExpanded === "false");
+  one("[name=player]").addEventListener("input", async ({ target }) => {
+    const player = target.value;
+    await pause(150);
+    if (player !== target.value) return;
+    const { names = [] } = await ask("players", { player }).catch(() => ({}));
+    if (player === target.value) one("#names").replaceChildren(...names.map((name) => new Option("", name)));
+  });
   one("#filters").addEventListener("submit", (event) => {
     event.preventDefault();
     go(Object.fromEntries(new FormData(event.target)));
@@ -324,6 +370,9 @@
     const value = () => (field.type === "checkbox" ? field.checked && "1" : field.value);
     field.addEventListener("change", () => go({ [field.name]: value() }));
   }
-  addEventListener("popstate", refresh);
+  addEventListener("popstate", () => {
+    cancelMark();
+    refresh();
+  });
   refresh();
 })();
