@@ -58,20 +58,28 @@ def as_puzzle(fight: Fight, played: Cell, was_missed: bool = False) -> Puzzle | 
         return None
     if any(fight.after(move).ko_point for move in solutions):
         return None
-    if fight.defends:
-        is_fair = all(each.result == "win" for each in fight.judge(solutions, -1, DEEP_ALLOWANCE))
-    else:
-        rejected = [move for move in natural + others if move not in solutions]
-        deeper = fight.judge(rejected, 1, DEEP_ALLOWANCE)
-        is_fair = not any(each.result in ("win", "unknown") for each in deeper)
-    if not is_fair:
-        return None
     motif = motif_of(fight, line)
     if motif == "net" and set(solutions) & set(liberties):
         motif = "other"
+    if not _holds_when_deeper(fight, solutions, motif):
+        return None
     failures = sum(verdict.move in natural for verdict in verdicts if verdict.result == "fail")
     is_natural = any(move in natural and not _is_sacrifice(fight, move) for move in solutions)
     return Puzzle(solutions, line, motif, _level(fight, line, failures, is_natural))
+
+
+def _holds_when_deeper(fight: Fight, solutions: Sequence[Cell], motif: str) -> bool:
+    """Whether the saves still save, or the likely captures that were rejected still fail."""
+    if fight.defends:
+        return all(each.result == "win" for each in fight.judge(solutions, -1, DEEP_ALLOWANCE))
+    rejected = [move for move in chain(*fight.moves_to_try()) if move not in solutions]
+    deeper = fight.judge(rejected, 1, DEEP_ALLOWANCE)
+    # Most players try a liberty, so those are read deeper still. Beside a net they let the stones
+    # run into the open, where such a reading does not end.
+    if motif != "net":
+        liberties = fight.group()[1]
+        deeper += fight.judge([at for at in rejected if at in liberties], 1, DEEP_ALLOWANCE + 2)
+    return not any(each.result in ("win", "unknown") for each in deeper)
 
 
 def threat_line(fight: Fight) -> list[Cell]:

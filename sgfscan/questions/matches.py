@@ -207,7 +207,7 @@ def _once_each(query: Query, hits: Array) -> Array:
     is_first = (np.diff(places[order], prepend=-1) != 0) | (
         np.diff(anchors[order], prepend=-1) != 0
     )
-    return hits.take(order[is_first])
+    return np.asarray(hits[order[is_first]])
 
 
 def _have_turn(query: Query, hits: Array, steps: Array, starts: Array, ends: Array) -> Array:
