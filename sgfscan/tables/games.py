@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sgfscan.formats.results import read_ending
+from sgfscan.games.kept import read_pairs
 from sgfscan.games.problems import status
 from sgfscan.tables.arrow_columns import fields
 from sgfscan.tables.columns import INT, KEY, TEXT, Columns, Replayed, Table, Written, schema
@@ -26,14 +27,26 @@ def handicap_stones(handicap: pa.ChunkedArray) -> pa.Array:
     )
 
 
-def _game_ids(kept: pa.Table) -> pa.Array:
+def game_ids(kept: pa.Table) -> pa.Array:
     """Of the main line and the game info as written, so that no option of a scan changes it."""
-    names = "height", "width", "steps", "main_line_steps", "properties"
+    names = (
+        "height",
+        "width",
+        "steps",
+        "main_line_steps",
+        "properties",
+        "to_move",
+        "main_line_nodes",
+    )
     ids = []
-    for height, width, steps, length, info in zip(
+    for height, width, steps, length, info, to_move, nodes in zip(
         *(kept[n].to_pylist() for n in names), strict=True
     ):
         content = b"%d %d %d %s%s" % (height, width, length, steps[: 2 * length], info.encode())
+        # The same stones with the other side to play are another problem.
+        content += b"".join(
+            b" %d %d" % pair for pair in read_pairs(to_move).items() if pair[0] < nodes
+        )
         ids.append(hashlib.blake2b(content, digest_size=16).hexdigest())
     return pa.array(ids, TEXT)
 
@@ -61,7 +74,7 @@ def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
             games["height"],
             games["width"],
         ),
-        "game_id": _game_ids(kept),
+        "game_id": game_ids(kept),
         **_endings(kept),
         "status": pa.array([status(found) if found else "ok" for found in replayed.problems], TEXT),
     }
