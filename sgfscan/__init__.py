@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sgfscan.api.read_table import read_table
     from sgfscan.api.scan import scan
     from sgfscan.api.search import find, puzzles
+    from sgfscan.evaluating.run import evaluate
     from sgfscan.explorer.server import explore
     from sgfscan.exports.collection import export
     from sgfscan.go.reading import Reading
@@ -35,6 +36,7 @@ __all__ = [
     "check",
     "check_liberties",
     "distribution",
+    "evaluate",
     "explore",
     "export",
     "find",
@@ -58,6 +60,7 @@ _HOMES = {
     "Reading": "go.reading",
     "check": "api.check",
     "distribution": "api.questions",
+    "evaluate": "evaluating.run",
     "explore": "explorer.server",
     "export": "exports.collection",
     "find": "api.search",

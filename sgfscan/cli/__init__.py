@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from sgfscan.cli.check import check
+from sgfscan.cli.evaluate import evaluate
 from sgfscan.cli.exports import export, planes, report
 from sgfscan.cli.options import Group
 from sgfscan.cli.questions import explore, find, puzzles, query, stats
@@ -82,7 +83,20 @@ def _fail(message: str, status: int) -> NoReturn:
 
 @click.group(
     cls=_Commands,
-    commands=[check, scan, stats, report, query, find, puzzles, explore, show, export, planes],
+    commands=[
+        check,
+        scan,
+        stats,
+        report,
+        query,
+        find,
+        puzzles,
+        explore,
+        evaluate,
+        show,
+        export,
+        planes,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="sgfscan")

@@ -7,7 +7,7 @@ import click
 
 _COMMANDS = {
     "Read records": ("check", "scan"),
-    "Ask a report": ("stats", "report", "query", "find", "puzzles", "explore"),
+    "Ask a report": ("stats", "report", "query", "find", "puzzles", "explore", "evaluate"),
     "Take games out": ("show", "export", "planes"),
 }
 
@@ -21,6 +21,7 @@ _FLAGS = {
     "What to work out": "--tables --at --variations --annotations --stone --read --requests "
     "--solve --budget --by --against --adjust stats--atari report--atari --distribution "
     "--phase-moves --min-games --planes --split --seed --symmetries",
+    "The engine": "--model --katago --config --visits --timeout",
     "Five-in-a-row": "scan--rules scan--solve scan--budget",
     "Output": "--out --format --excel --columns --limit --shuffle --title --charts --comments "
     "--no-board --plain --crop --svg --png --html --proof --overwrite --prune",

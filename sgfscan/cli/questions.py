@@ -132,6 +132,7 @@ def query(
       threats      each position of a five-in-a-row game
       annotations  comments, clocks and other properties, if the scan kept them
       problems     what the scan skipped or mended
+      evaluations  KataGo's opinion of positions, once sgfscan evaluate has run
       changes      the games that each run of a scan added or withdrew
 
     \b

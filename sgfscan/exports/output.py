@@ -187,7 +187,7 @@ def _unfinished_file(target: Path) -> Path:
 def _own_names(report: Path) -> list[str]:
     """The names at the top of a report's folder that its scans write."""
     manifest = read_manifest(Store(report))
-    own = [layout.MANIFEST, layout.WORK, layout.KEPT]
+    own = [layout.MANIFEST, layout.WORK, layout.KEPT, layout.EVALUATION_PARTS]
     if manifest is None:
         return own
     tables = manifest.tables if manifest.finished else SCHEMAS

@@ -28,3 +28,7 @@ SCAN_ENVIRONMENT = {
     # Arrow's own allocator holds on to some 60 MB more, and is no quicker here.
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
+
+# Of `evaluate`: for each position, and the seconds for which the engine may be silent.
+DEFAULT_VISITS = 25
+DEFAULT_ENGINE_TIMEOUT = 120

@@ -34,6 +34,15 @@ class PlacedStone(NamedTuple):
     is_move: bool
 
 
+class Evaluation(NamedTuple):
+    """An engine's opinion of one position. The fields are columns of `evaluations`."""
+
+    black_lead: float
+    points_lost: float | None
+    best_row: int | None
+    best_column: int | None
+
+
 @dataclass(slots=True)
 class Tree:
     """The nodes in file order, as `steps.py` encodes them. The main line comes first."""
@@ -117,6 +126,8 @@ class Record:
     selected_stone: tuple[int, int] | None = None
     # What `--annotations` asked for: each value with its node and its property's name.
     annotations: list[tuple[int, str, str]] = field(default_factory=list)
+    # By node, for drawing. No reader fills it in, and a report does not keep it with the game.
+    evaluations: dict[int, Evaluation] = field(default_factory=dict)
 
     @property
     def game_type(self) -> str:

@@ -89,6 +89,10 @@ class Corpus:
         """Those that hold a game of `game_type`."""
         return [r for r in self.reports if self.game_type in (None, *game_types(r))]
 
+    @property
+    def has_evaluations(self) -> bool:
+        return any(report.has_evaluations for report in self.reports)
+
     def mask(self, report: Report) -> Array:
         """For each row of the report's `games`, whether it is chosen."""
         if self.filters:

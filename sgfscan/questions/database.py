@@ -16,6 +16,7 @@ from sgfscan.errors import InputError, ReportError
 from sgfscan.games.record import Array
 from sgfscan.games.text import counted, flag_of
 from sgfscan.questions import duplicates
+from sgfscan.questions.evaluations import kept_evaluations
 from sgfscan.questions.filters import SIDES, Filters, null_cause, storable
 from sgfscan.questions.sql import (
     Connection,
@@ -26,11 +27,13 @@ from sgfscan.questions.sql import (
     plain_rows,
     quoted,
 )
+from sgfscan.reports.evaluations import stored_evaluations
 from sgfscan.reports.older_formats import WITHOUT_IRREGULAR_MOVES
 from sgfscan.reports.report import Report
 from sgfscan.sources import remote
-from sgfscan.tables.catalog import SCHEMAS, TABLES
+from sgfscan.tables.catalog import SCHEMAS, TABLES, VIEWS
 from sgfscan.tables.changes import CHANGES
+from sgfscan.tables.evaluations import EVALUATIONS, STORED_EVALUATIONS
 
 # DuckDB would take such a path for a pattern, or refuse it.
 _AWKWARD = re.compile(r"[*?\[\]{}\ud800-\udfff]" + (r"|\\" if os.sep == "/" else ""))
@@ -76,6 +79,17 @@ class Selects:
             label = f"{self._value(labels)}[file_index::BIGINT + 1]"
         place = "(file_index::BIGINT << 40) + file_row_number"
         return f"SELECT {', '.join(selected)}, {label} AS report, {place} AS place FROM {parts}"
+
+    def evaluations(self, reports: Sequence[Report]) -> str:
+        """Their stored rows and `report`, from a copy, since `evaluate` may be replacing a part."""
+        path = os.path.join(self._folder, f"{EVALUATIONS}-{next(self._numbers)}.parquet")
+        report_field = pa.field("report", pa.string())
+        with pq.ParquetWriter(path, STORED_EVALUATIONS.append(report_field)) as writer:
+            for report in reports:
+                for rows in stored_evaluations(report.store):
+                    label = pa.repeat(storable(report.name), len(rows))
+                    writer.write_table(rows.append_column(report_field, label))
+        return self._scan([path])
 
     def _scan(self, paths: list[str]) -> str:
         # Without the last option, a folder named year=2016 would overwrite that column.
@@ -194,6 +208,9 @@ class Database:
         """Make a table's view now. Naming the `columns` that are needed saves time on CSV; the
         view may then lack the others. `where_stored` passes over reports that lack the table.
         """
+        if name == EVALUATIONS:
+            self._use_evaluations()
+            return
         wanted = {"source", "game", *(columns or SCHEMAS[name].names), *self.views.get(name, ())}
         if wanted <= set(self.views.get(name, ())):
             return
@@ -275,11 +292,30 @@ class Database:
                 missing = re.search(r'Table with name "?(\w+)"? does not exist', str(error))
                 if not missing or missing[1].lower() in self.views:
                     raise
-                if missing[1].lower() not in SCHEMAS:
+                if missing[1].lower() not in VIEWS:
                     raise duckdb.CatalogException(
-                        f"there is no table {missing[1]!r}; the tables are {', '.join(SCHEMAS)}"
+                        f"there is no table {missing[1]!r}; the tables are {', '.join(VIEWS)}"
                     ) from None
                 self.use(missing[1].lower())
+
+    def _use_evaluations(self) -> None:
+        """Reports that have none give no rows, unless all of them lack any."""
+        if EVALUATIONS in self.views:
+            return
+        if not (reports := [report for report in self._game_types if report.has_evaluations]):
+            name = next(iter(self._game_types)).name
+            raise ReportError(
+                f"{name} has no evaluations. Make them with: sgfscan evaluate {name} --model FILE"
+            )
+        columns = VIEWS[EVALUATIONS].names
+        with explained():
+            kept = kept_evaluations(self._selects.evaluations(reports))
+        self.execute(
+            f"""CREATE TABLE sgfscan.kept_evaluations AS {kept};
+            CREATE VIEW {EVALUATIONS} AS SELECT {", ".join(columns)}, report
+            FROM sgfscan.kept_evaluations JOIN games USING (report, game_id)"""
+        )
+        self.views[EVALUATIONS] = columns
 
     def _needs(self, report: Report, name: str) -> bool:
         """A report without games of a type need not have that type's tables."""

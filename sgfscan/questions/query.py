@@ -12,6 +12,7 @@ from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.filters import storable
 from sgfscan.questions.sql import Connection, explained
 from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.tables.evaluations import EVALUATIONS
 
 # DuckDB has no setting that lets SQL read files but not write them. COPY is a statement only
 # where one can start; elsewhere it is a name.
@@ -42,6 +43,8 @@ def ask(corpus: Corpus, sql: str, flag: str = "SQL") -> pa.RecordBatchReader:
         for name in SCHEMAS:
             if all(name in report.tables for report in corpus.reports):
                 database.use(name)
+        if corpus.has_evaluations:
+            database.use(EVALUATIONS)
     try:
         # DuckDB 1 turns a PIVOT into several statements, which have no text of their own.
         if not all(statement.query for statement in statements):

@@ -10,6 +10,8 @@ LEASES = f"{WORK}/leases"
 STAGING = f"{WORK}/staging"
 CSV_PARTS = f"{WORK}/csv"
 FILE_LISTS = f"{WORK}/shards"
+# Outside the manifest, so that no scan touches them.
+EVALUATION_PARTS = "_evaluations"
 
 # A shard has two private parts beside those of its tables: its kept games, and its file list.
 KEPT = "_games"

@@ -12,6 +12,7 @@ from sgfscan.errors import ReportChanged, ReportError
 from sgfscan.games.record import Array
 from sgfscan.games.text import counted
 from sgfscan.reports import layout, older_formats
+from sgfscan.reports.evaluations import evaluation_parts
 from sgfscan.reports.manifest import FORMAT_VERSION, read_manifest
 from sgfscan.reports.older_formats import OlderTables
 from sgfscan.reports.parts import read_part
@@ -75,6 +76,10 @@ class Report:
             older_formats.with_state(self.store, self.manifest).state if self._older else self.state
         )
         return state.shards
+
+    @property
+    def has_evaluations(self) -> bool:
+        return bool(evaluation_parts(self.store))
 
     def has_changed(self) -> bool:
         """Whether a scan has published since the report was opened."""

@@ -121,10 +121,13 @@ class Store:
         with self._translating_errors():
             self._fs.pipe_file(self.path(name), content, mode="create")
 
-    def replace(self, name: str, content: bytes) -> None:
-        """Write a small file so that a reader sees all of the old or all of the new."""
+    def replace(self, name: str, content: bytes, staged: str | None = None) -> None:
+        """Write a small file so that a reader sees all of the old or all of the new.
+
+        A writer that lacks the lock names its own `staged` file, since scans clear their folder.
+        """
         if self.is_local:
-            with self.create(staged := staging_name()) as file:
+            with self.create(staged := staged or staging_name()) as file:
                 file.write(content)
             self.move(staged, name)
         else:

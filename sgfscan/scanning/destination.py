@@ -93,7 +93,8 @@ def _refuse_strangers(store: Store) -> None:
     strangers = [
         name
         for name in store.list()
-        if name not in (layout.WORK, *_SYSTEM_FILES) and not name.startswith("._")
+        if name not in (layout.WORK, layout.EVALUATION_PARTS, *_SYSTEM_FILES)
+        and not name.startswith("._")
     ]
     if strangers:
         more = f" and {len(strangers) - 3} more" if len(strangers) > 3 else ""

@@ -6,6 +6,7 @@ from sgfscan.tables.annotations import ANNOTATIONS
 from sgfscan.tables.ataris import ATARIS
 from sgfscan.tables.boards import BOARDS
 from sgfscan.tables.changes import CHANGES, CHANGES_SCHEMA
+from sgfscan.tables.evaluations import EVALUATIONS, EVALUATIONS_SCHEMA
 from sgfscan.tables.events import EVENTS
 from sgfscan.tables.games import GAMES
 from sgfscan.tables.groups import GROUPS
@@ -23,3 +24,5 @@ TABLES = {
     )
 }  # fmt: skip
 SCHEMAS = {name: table.schema for name, table in TABLES.items()} | {CHANGES: CHANGES_SCHEMA}
+# What a question may name.
+VIEWS = SCHEMAS | {EVALUATIONS: EVALUATIONS_SCHEMA}

@@ -52,6 +52,13 @@ class Cluster(Workers):
             if fault:
                 raise ScanError(f"the Dask worker at {worker} {fault}")
 
+    def run_everywhere(self, function: Callable[[Any], None], argument: Any) -> None:
+        """Call it on every worker, beside any running tasks."""
+        try:
+            self._client.run(function, argument)
+        except (OSError, AttributeError, RuntimeError):
+            raise self._lost() from None
+
     def submit(self, function: Callable[[Any], T], argument: Any) -> "Future[T]":
         if self._client.status != "running":
             raise self._lost()

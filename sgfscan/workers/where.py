@@ -69,15 +69,24 @@ def map_in_order(
 
         if (workers := where.start(stack, local, needed_places)) is None:
             yield from map(function, items)
-            return
-        running: deque[Future[R]] = deque()
-        stack.callback(workers.abandon, running)
+        else:
+            yield from in_order(function, items, workers)
+
+
+def in_order(
+    function: Callable[[T], R], items: Iterable[T], workers: Workers
+) -> Generator[R, None, None]:
+    """As `map_in_order`, on workers that have started."""
+    running: deque[Future[R]] = deque()
+    try:
         for item in items:
             running.append(workers.submit(function, item))
             if len(running) > 2 * workers.count:
                 yield _result(running.popleft(), workers)
         while running:
             yield _result(running.popleft(), workers)
+    finally:
+        workers.abandon(running)
 
 
 def _result(future: "Future[R]", workers: Workers) -> R:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ import sgfscan
 from sgfscan import ScanError
 from sgfscan.workers import cluster as dask_cluster
 from tests.support import motifs
+from tests.support.katago import STEADY, engines, find_network
 from tests.support.scans import (
     all_rows,
     command,
@@ -92,3 +94,29 @@ def test_puzzles_on_a_cluster(scheduler):
     local = rows(sgfscan.puzzles("out"))
     with worker(scheduler, cwd="/"):
         assert len(local) == 21 and rows(sgfscan.puzzles("out", scheduler=scheduler)) == local
+
+
+@pytest.mark.system
+def test_each_worker_runs_its_own_engine(scheduler):
+    scan_text("".join(map(simple_game, range(40))), out="out")
+    options = {"model": find_network(), "config": write("steady.cfg", STEADY), "visits": 1}
+    shutil.copytree("out", "local")
+    sgfscan.evaluate("local", **options)
+    started = set()
+    with worker(scheduler, cwd="/") as one, worker(scheduler, cwd="/") as other:
+        with Client(scheduler) as client:
+            client.wait_for_workers(2, timeout=90)
+
+        def progress(done, total):
+            if done % 40 == 0:
+                started.update((w.pid, e.pid) for w in (one, other) for e in engines(w.pid))
+
+        sgfscan.evaluate("out", scheduler=scheduler, progress=progress, **options)
+        assert sorted(pid for pid, _ in started) == sorted([one.pid, other.pid])
+        assert engines() == []
+        with pytest.raises(ScanError, match="cannot find the program no-katago"):
+            sgfscan.evaluate("out", find_network(), katago="no-katago", scheduler=scheduler)
+    ours, local = (
+        rows(sgfscan.read_table(o, "evaluations"), "black_lead") for o in ("out", "local")
+    )
+    assert len(ours) == 480 and ours == pytest.approx(local, abs=0.01)

@@ -1,0 +1,1 @@
+"""Asking KataGo about the games of a report."""
