@@ -17,6 +17,7 @@ from sgfscan.drawing.text_table import (
 )
 from sgfscan.games.text import visible
 from sgfscan.questions.figures import BOUNDS, DIFFERENCE, figure_names
+from sgfscan.questions.go_figures import FIGURES
 from sgfscan.questions.rows import each_row
 
 Row = dict[str, Any]
@@ -25,12 +26,14 @@ Row = dict[str, Any]
 _MAIN = (
     "games", "ataris_per_100_moves", "first_player_win_share", "group_positions", "share",
     "win_share", "given_per_100_moves", "suffered_per_100_moves", "distinct_ataris_per_100_moves",
+    "answered_cost", "ignored_cost", "points_lost_per_move",
     "captured_share", "lost_share", "answered_share", "ignored_share", "trapped_share",
     "self_atari_share",
     "ko_fights_per_100_games", "ladders_per_100_games", "ko_share", "mean_group_size",
     "atari_position_share", "draws", "undecided_on_board", "disagreements", "missed_forced_wins",
     "forced_wins", "ended_by_line", "ended_by_forbidden_move", "ended_by_captures",
 )  # fmt: skip
+_SIGNED = {figure.name for figure in FIGURES if figure.may_be_negative}
 _MOST_BY_DEFAULT = 12
 _LEAST_FOR_FIGURES = 44
 
@@ -83,7 +86,7 @@ def number(row: Row, name: str, ending: str = "") -> str:
     if value is None:
         return "-"
     sign = "+" if ending in DIFFERENCE else ""
-    spec = ".1%" if name.endswith("share") else ".2f" if isinstance(value, float) else ","
+    spec = ".1%" if name.endswith("share") else "z.2f" if isinstance(value, float) else ","
     return format(value, sign + spec)
 
 
@@ -92,7 +95,7 @@ def bounds(row: Row, name: str, ending: str = "") -> str:
     if row.get(f"{name}{ending}_low") is None:
         return ""
     low, high = (number(row, name, ending + bound) for bound in BOUNDS)
-    return f"{low} to {high}" if ending else f"{low}-{high}"
+    return f"{low} to {high}" if ending or name in _SIGNED else f"{low}-{high}"
 
 
 def is_base(row: Row, name: str) -> bool:

@@ -25,6 +25,7 @@ class Figure(NamedTuple):
     scale: int = 1
     # Whether it counts events per game, so that to find none says something too.
     counts_events: bool = False
+    may_be_negative: bool = False
 
     def with_bounds(self, estimate: Estimate) -> dict[str, pa.Array]:
         low, high = self.interval(estimate.value, estimate.margin)
@@ -32,7 +33,8 @@ class Figure(NamedTuple):
             most = bound_for_no_events(estimate)
             has_none = (estimate.value == 0) & np.isfinite(most)
             low, high = np.where(has_none, 0, low), np.where(has_none, most, high)
-        return self.columns(("", *BOUNDS), [estimate.value, np.maximum(low, 0), high])
+        low = low if self.may_be_negative else np.maximum(low, 0)
+        return self.columns(("", *BOUNDS), [estimate.value, low, high])
 
     def columns(self, endings: Sequence[str], values: Sequence[Array]) -> dict[str, pa.Array]:
         columns = {}

@@ -16,6 +16,8 @@ from sgfscan.reports.older_formats import WITHOUT_TACTICS
 _FEW_COUNTS = 5
 
 _ANSWERABLE = "cause = 'opponent' AND NOT trapped AND reply IS NOT NULL"
+_ANSWERED = f"{_ANSWERABLE} AND reply <> 'elsewhere'"
+_IGNORED = f"{_ANSWERABLE} AND reply = 'elsewhere' AND NOT counter"
 _OF_ATARIS = {
     "ataris": "count(*)",
     "suffered": "count_if(cause = 'opponent')",
@@ -30,10 +32,10 @@ _OF_ATARIS = {
     "distinct_ataris": "count_if(NOT repeats)",
     "trapped": "count_if(cause = 'opponent' AND trapped AND NOT ko_escape)",
     "read_out": "count_if(cause = 'opponent' AND trapped IS NOT NULL)",
-    "answered": f"count_if({_ANSWERABLE} AND reply <> 'elsewhere')",
+    "answered": f"count_if({_ANSWERED})",
     "answerable": f"count_if({_ANSWERABLE})",
     "lost": "count_if(fate = 'captured')",
-    "ignored": f"count_if({_ANSWERABLE} AND reply = 'elsewhere' AND NOT counter)",
+    "ignored": f"count_if({_IGNORED})",
     # An older report has neither column.
     "with_fate": "count(fate)",
     "answerable_with_counter": f"count_if({_ANSWERABLE} AND counter IS NOT NULL)",
@@ -42,7 +44,16 @@ _ATARI_COLUMNS = [
     "move_number", "color", "stone_count", "cause", "end_move_number", "outcome", "trapped",
     "reply", "repeats", "ko_escape", "fate", "counter",
 ]  # fmt: skip
-ATARI_COUNTS = (*_OF_ATARIS, "given")
+# Of the moves that have `points_lost`: all of them, and those that reply to an atari.
+_OF_EVALUATED_MOVES = {"points_lost": "fsum(points_lost)", "evaluated_moves": "count(points_lost)"}
+_OF_EVALUATED_REPLIES = {
+    "answers_points_lost": "fsum(points_lost) FILTER (answers)",
+    "evaluated_answers": "count(points_lost) FILTER (answers)",
+    "ignoring_points_lost": "fsum(points_lost) FILTER (ignores)",
+    "evaluated_ignoring": "count(points_lost) FILTER (ignores)",
+}
+EVALUATION_COUNTS = (*_OF_EVALUATED_MOVES, *_OF_EVALUATED_REPLIES)
+ATARI_COUNTS = (*_OF_ATARIS, "given", *_OF_EVALUATED_REPLIES)
 _OF_POSITIONS = {"positions", "atari_positions"}
 _OF_MOVES = {"moves", "moves_with_tactics"}
 _OF_EVENTS = {"ladders": "count_if(kind = 'ladder')", "ko_fights": "count_if(kind = 'ko')"}
@@ -122,7 +133,7 @@ def create_clusters(corpus: Corpus, split: Split, counts: Sequence[str]) -> None
         [key._replace(sql=key.name) if key.per_atari else key for key in some]
         for some in (split.keys, split.adjust)
     )
-    columns = [f"{_OF_GAME.get(name, name)}::BIGINT AS {name}" for name in counts]
+    columns = [f"{_OF_GAME.get(name, name)}::DOUBLE AS {name}" for name in counts]
     selected = ", ".join([UNIT_KEYS, stratum_column(adjust), *columns])
     keyed = step("keyed", f"SELECT {key_columns(keys)} {selected} FROM ({sides}) AS games")
     # Two sides that fall in one row are still one game, and one cluster.
@@ -170,10 +181,26 @@ def _tallies(corpus: Corpus, split: Split, needed: set[str]) -> Iterator[str]:
     if "given" in needed:
         selected = [unit, "3 - ataris.color AS color", *kinds, "count(*) AS given"]
         yield f"SELECT {', '.join(selected)} FROM ataris WHERE cause = 'opponent' GROUP BY ALL"
+    if needed & _OF_EVALUATED_MOVES.keys():
+        yield f"""SELECT {unit}, {color} AS color, {", ".join(_chosen(_OF_EVALUATED_MOVES, needed))}
+            FROM evaluations WHERE points_lost IS NOT NULL GROUP BY ALL"""
+    if needed & _OF_EVALUATED_REPLIES.keys():
+        yield _reply_tally(split, needed, [unit, f"{color} AS color", *kinds])
+
+
+def _reply_tally(split: Split, needed: set[str], row_keys: list[str]) -> str:
+    """A move that replies to two ataris of one row is still one move."""
+    replies = f"""SELECT {", ".join(row_keys)}, move_number,
+        bool_or({_ANSWERED}) AS answers, bool_or({_IGNORED}) AS ignores FROM ataris GROUP BY ALL"""
+    costs = f"""SELECT {GAME}, move_number - 1 AS move_number, points_lost
+        FROM evaluations WHERE points_lost IS NOT NULL"""
+    names = [GAME, "band", "color", *(key.name for key in split.of_ataris)]
+    return f"""SELECT {", ".join([*names, *_chosen(_OF_EVALUATED_REPLIES, needed)])}
+        FROM ({replies}) JOIN ({costs}) USING ({GAME}, move_number) GROUP BY ALL"""
 
 
 def _chosen(tallies: dict[str, str], needed: set[str]) -> list[str]:
-    return [f"({sql})::BIGINT AS {name}" for name, sql in tallies.items() if name in needed]
+    return [f"({sql})::DOUBLE AS {name}" for name, sql in tallies.items() if name in needed]
 
 
 def _game_tallies(

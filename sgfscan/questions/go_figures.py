@@ -7,7 +7,7 @@ from sgfscan.errors import ReportError
 from sgfscan.games.text import counted
 from sgfscan.questions.corpus import Corpus
 from sgfscan.questions.figures import Figure, mapped
-from sgfscan.questions.go_counts import ATARI_COUNTS, Split, create_clusters
+from sgfscan.questions.go_counts import ATARI_COUNTS, EVALUATION_COUNTS, Split, create_clusters
 from sgfscan.questions.intervals import skewed, symmetric, wilson
 from sgfscan.questions.keys import Key
 from sgfscan.questions.position_rows import require_every_position
@@ -21,6 +21,11 @@ def _rate(name: str, part: str, moves: str = "moves") -> Figure:
 
 def _share(name: str, part: str, whole: str = "ataris") -> Figure:
     return Figure(f"{name}_share", part, whole, wilson)
+
+
+def _cost(name: str, points: str, moves: str) -> Figure:
+    """An engine's noise makes some moves seem to gain points."""
+    return Figure(name, points, moves, symmetric, may_be_negative=True)
 
 
 COUNTS = ("games", "moves", "positions", "ataris")
@@ -48,6 +53,9 @@ FIGURES = (
     _share("win", "wins", "results"),
     _share("lost", "lost", "with_fate"),
     _share("ignored", "ignored", "answerable_with_counter"),
+    _cost("points_lost_per_move", "points_lost", "evaluated_moves"),
+    _cost("answered_cost", "answers_points_lost", "evaluated_answers"),
+    _cost("ignored_cost", "ignoring_points_lost", "evaluated_ignoring"),
 )
 _ONLY_PER_SIDE = ("suffered_per_100_moves", "given_per_100_moves", "win_share")
 
@@ -81,10 +89,14 @@ def go_figures(
         names = {"games", *only}
         _require(corpus, split.tables_for([count for name in names for count in offered[name]]))
     else:
+        if not corpus.has_evaluations:
+            offered = {n: c for n, c in offered.items() if c[0] not in EVALUATION_COUNTS}
         names, notes = _available(corpus, split, offered)
     counts = [name for name in COUNTS if name in names]
     figures = [figure for figure in FIGURES if figure.name in names]
     needed = {count for name in names for count in offered[name]} - {"games"}
+    if needed.intersection(EVALUATION_COUNTS):
+        notes.append(evaluation_note(corpus))
     create_clusters(corpus, split, sorted(needed))
     summed = totals(corpus, keys, counts, figures, comparison)
     given = summed.rows.schema.names
@@ -134,6 +146,20 @@ def _require(corpus: Corpus, tables: set[str]) -> None:
     if "positions" in tables:
         require_every_position(corpus)
     corpus.database.require(*tables)
+
+
+def evaluation_note(corpus: Corpus) -> str:
+    """Which moves the costs are about, and what judged them."""
+    makers = corpus.database.execute(
+        """SELECT model, visits, count(*) FROM evaluations WHERE points_lost IS NOT NULL
+        GROUP BY ALL ORDER BY 3 DESC, 1, 2"""
+    )
+    [(moves,)] = corpus.database.execute("SELECT coalesce(sum(move_count), 0) FROM games")
+    if not makers:
+        return "No move has a cost, which takes evaluations of the positions before and after it."
+    judged = f"{sum(count for _, _, count in makers):,} of {counted(moves, 'move')}"
+    by = " and ".join(f"{model} at {counted(visits, 'visit')}" for model, visits, _ in makers)
+    return f"The costs are in points, over {judged}, as judged by {by}."
 
 
 def tactics_notes(corpus: Corpus) -> list[str]:
