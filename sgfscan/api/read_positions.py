@@ -101,6 +101,7 @@ def read_position(
     if index is None:
         return empty_board(record, node)
     batch.nodes["selected"] = batch.nodes["number"] == index
+    batch.records[0].evaluations = record.evaluations
     return next(next(_positions_by_game(_replay(batch))))
 
 

@@ -41,6 +41,23 @@ def find_record(
         return _read_record(FileFinder().find_alone(typed), game, options)
 
     opened = Report(report, allow_unfinished=True)
+    record = _record_of(opened, typed, game, node, options, reading)
+    if not opened.has_evaluations:
+        return record
+    # Imported here, since it loads DuckDB.
+    from sgfscan.questions.evaluations import with_evaluations
+
+    return with_evaluations(opened, [record])[0]
+
+
+def _record_of(
+    opened: Report,
+    typed: str,
+    game: int,
+    node: int | None,
+    options: Options,
+    reading: dict[str, Any],
+) -> Record:
     try:
         return _kept_record(opened, typed, game, node, options)
     except (_NotKept, ReportError) as error:

@@ -15,13 +15,14 @@ from sgfscan.drawing.puzzle import ShownPuzzle
 from sgfscan.drawing.sheet import Exhibit
 from sgfscan.errors import InputError, ReportError
 from sgfscan.games.events import EVENT_KINDS, IRREGULAR_MOVES
-from sgfscan.games.kept import RecordOrSkip, restore
+from sgfscan.games.kept import restore
 from sgfscan.games.pattern import EDGES, Pattern
 from sgfscan.games.points import point_label
 from sgfscan.games.record import Record
 from sgfscan.games.text import counted
 from sgfscan.liberties import Cell, check_stone
 from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.evaluations import with_evaluations
 from sgfscan.questions.filters import storable
 from sgfscan.questions.hits import Hit, Search
 from sgfscan.questions.pattern_search import PatternSearch
@@ -59,15 +60,16 @@ def with_games(corpus: Corpus, hits: pa.RecordBatchReader) -> Iterator[tuple[Hit
     """Each hit with its game, whose source lacks the folders above the scan's inputs."""
     rows, shorten = each_row(hits), shortener(corpus.reports)
     while some := list(islice(rows, _HITS_AT_A_TIME)):
-        records: dict[tuple[str, str, int | None], RecordOrSkip] = {}
+        records: dict[tuple[str, str, int], Record] = {}
         for report in corpus.reports:
             name = storable(report.name)
             if keys := {(hit["source"], hit["game"]) for hit in some if hit["report"] == name}:
-                for games in games_named(report, keys):
-                    records |= {(name, r.source, r.game): r for r in restore(games)}
+                found = (r for games in games_named(report, keys) for r in restore(games))
+                games = with_evaluations(report, [r for r in found if isinstance(r, Record)])
+                records |= {(name, r.source, r.game): r for r in games}
         for hit in some:
             record = records.get((hit["report"], hit["source"], hit["game"]))
-            if not isinstance(record, Record):
+            if record is None:
                 raise ReportError(f"{hit['report']} does not keep {hit['source']}; scan it again")
             yield hit, replace(record, source=shorten(record.source))
 

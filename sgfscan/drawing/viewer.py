@@ -95,6 +95,6 @@ def content_security_policy(own_script: str = "") -> str:
 @cache
 def _script(own_script: str) -> Markup:
     folder = files("sgfscan.drawing") / "templates"
-    names = "board.js", "viewer.js", "puzzle.js"
+    names = "board.js", "lead.js", "viewer.js", "puzzle.js"
     shared = "".join((folder / name).read_text(encoding="utf-8") for name in names)
     return Markup(shared + own_script)

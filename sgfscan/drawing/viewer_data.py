@@ -27,6 +27,7 @@ def game_data(line: Line) -> Row:
         "title": visible(players(record) or record.source),
         "details": [visible(detail) for detail in details(record)],
         "moves": [_move(move, record.width) for move in line.moves],
+        "evaluations": list(_evaluations(line)),
         **(_go(line) if record.game_type == "go" else _inarow(line)),
     }
 
@@ -112,6 +113,21 @@ def _go(line: Line) -> Row:
         ],
         "events": [_event(row) for row in sorted(events, key=lambda row: row["node"])],
     }
+
+
+def _evaluations(line: Line) -> Iterator[Row]:
+    """For each position that has one: Black's lead, the points lost, and KataGo's move."""
+    width = line.record.width
+    # A node with two moves has two positions, and its evaluation is of the last.
+    positions = {move.node: index for index, move in enumerate(line.moves)}
+    for node, (lead, lost, row, column) in sorted(line.record.evaluations.items()):
+        if node in positions:
+            yield {
+                "position": positions[node],
+                "lead": round(lead, 1),
+                "lost": None if lost is None else round(lost, 1),
+                "best": None if row is None or column is None else row * width + column,
+            }
 
 
 def _event(row: Row) -> Row:

@@ -22,6 +22,7 @@ from sgfscan.exports.sgf import game_text
 from sgfscan.games.text import counted, visible
 from sgfscan.questions.corpus import Corpus, usual_size
 from sgfscan.questions.database import GAME
+from sgfscan.questions.evaluations import evaluated_record
 from sgfscan.questions.filters import NO_SUCH_PLAYER, storable
 from sgfscan.questions.game_puzzles import Choice
 from sgfscan.questions.handicap_starts import handicap_starts
@@ -29,7 +30,6 @@ from sgfscan.questions.hits import Picks, store_rows
 from sgfscan.questions.pattern_forms import Query
 from sgfscan.questions.pattern_search import PatternSearch
 from sgfscan.questions.puzzle_search import GAMES_IN_A_TASK, PUZZLES, PuzzleSearch
-from sgfscan.reports.kept import kept_record
 from sgfscan.tables.line import Line
 from sgfscan.workers.where import Where
 
@@ -234,7 +234,7 @@ class Views:
             sql = f"SELECT {GAME} FROM games WHERE {_GAME_ID} = ?"
             reports = {storable(report.name): report for report in corpus.reports}
             for name, source, game in corpus.database.execute(sql, [storable(game_id)]):
-                if record := kept_record(reports[name], source, game):
+                if record := evaluated_record(reports[name], source, game):
                     record = replace(record, source=shortener(corpus.reports)(source))
                     return Line(record, number_of({"node": node}, "node"))
         raise InputError("that game is not among the chosen ones")

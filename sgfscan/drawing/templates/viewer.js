@@ -3,10 +3,13 @@ const openGame = (() => {
   const part = (name) => document.getElementById(`viewer-${name}`);
   const viewer = document.getElementById("viewer");
   const board = new Board(part("board"), select, "selects a stone");
+  const leadChart = new LeadChart(part("lead"), goTo);
   const { games, boards, start } = DATA;
   const STEPS = {
     Home: -Infinity, PageUp: -10, ArrowLeft: -1, ArrowRight: 1, PageDown: 10, End: Infinity,
   };
+  // Smaller losses are mostly the engine's noise.
+  const LEAST_LOSS = 1;
 
   let game, position;
   // The point that was clicked, or null. Its group stays selected from move to move.
@@ -65,6 +68,22 @@ const openGame = (() => {
     return `Move ${number} of ${game.moves.at(-1)[0]}: ${action}`;
   }
 
+  function opinion() {
+    const found = game.evaluations.find((each) => each.position === position);
+    if (!found) return "KataGo has not evaluated this position.";
+    const { lead, lost, best } = found;
+    const score = lead ? `${lead > 0 ? "B" : "W"}+${Math.abs(lead).toFixed(1)}` : "even";
+    const before = game.evaluations.find((each) => each.position === position - 1);
+    const sentences = [`KataGo: ${score}.`];
+    if (lost !== null && lost >= LEAST_LOSS) {
+      const other = before.best === null ? "a pass" : nameOf(before.best);
+      const isItsChoice = before.best === (game.moves[position][2] ?? null);
+      sentences.push(`This move lost ${lost.toFixed(1)} points${isItsChoice ? "" : ` against ${other}`}.`);
+    }
+    sentences.push(`Next it would ${best === null ? "pass" : `play ${nameOf(best)}`}.`);
+    return sentences.join(" ");
+  }
+
   function draw() {
     const move = game.moves[position];
     const groups = groupsNow();
@@ -73,6 +92,8 @@ const openGame = (() => {
     drawLegend(marks, move[2]);
     part("captions").replaceChildren(...captions.map((caption) => html("li", caption)));
     part("status").textContent = describe(move);
+    part("opinion").textContent = opinion();
+    leadChart.mark(position);
     part("slider").value = position;
     part("slider").setAttribute("aria-valuetext", describe(move));
     for (const button of viewer.querySelectorAll("[data-key]")) {
@@ -115,6 +136,8 @@ const openGame = (() => {
     part("details").replaceChildren(...details.slice(1));
     board.show(frame);
     part("slider").max = game.moves.length - 1;
+    leadChart.show(game.evaluations, game.moves.length - 1);
+    part("opinion").hidden = !game.evaluations.length;
     part("counts-label").hidden = !game.hasLiberties;
     const events = game.events.map(eventEntry);
     part("events").replaceChildren(...(events.length ? events : [html("li", "None in this game.")]));
