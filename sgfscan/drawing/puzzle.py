@@ -91,12 +91,15 @@ class ShownPuzzle:
         first, *others = point_labels(self.question, self._solutions).split()
         sentences = [f"{self._side} 1 at {first}", *self.answer.captions]
         sentences += [f"{other} also works" for other in others]
-        played = self._line.moves[self._line.index + 1].cell
-        if played and played not in self._solutions:
+        played = self._line.moves[self._line.index + 1]
+        if played.cell and played.cell not in self._solutions:
             sentences.append(
                 f"{self._side} could have played there, and chose "
-                f"{point_labels(self.question, [played])} instead"
+                f"{point_labels(self.question, [played.cell])} instead"
             )
+            evaluation = self.game.evaluations.get(played.node or 0)
+            if evaluation and evaluation.points_lost:
+                sentences.append(f"KataGo says that lost {evaluation.points_lost:.0f} points")
         motif = _MOTIF_NAMES.get(self.row["motif"], self.row["motif"].replace("_", " "))
         sentences.append(", ".join(filter(None, [motif, self.row["level"]])).capitalize())
         return " ".join(f"{sentence}." for sentence in sentences)

@@ -1,7 +1,7 @@
 """The puzzles of one game: the fights that its moves decided, or that a player passed over."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -31,6 +31,8 @@ SAVING_MOTIFS = (None, "race", "other")
 Row = dict[str, Any]
 # A position, and a stone of the group that is fought over.
 Moment = tuple[int, Cell]
+# By node: KataGo's move there, in place of one that was a mistake.
+BetterMoves = Mapping[int, Cell]
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,19 @@ class Choice:
 
 
 class GamePuzzles:
-    """`kept` is the game's row, with its `report`. A position is its index in `boards`."""
+    """`kept` is the game's row, with its `report`. A position is its index in `boards`.
 
-    def __init__(self, kept: pa.Table, choice: Choice, players: Sequence[str]) -> None:
+    With `better_moves`, a missed chance must have one of them as a solution.
+    """
+
+    def __init__(
+        self,
+        kept: pa.Table,
+        choice: Choice,
+        players: Sequence[str],
+        better_moves: BetterMoves | None,
+    ) -> None:
+        self._better_moves = better_moves
         (self._facts,), self._choice = kept.to_pylist(), choice
         sides = {BLACK: self._facts["black_player"], WHITE: self._facts["white_player"]}
         self._colors = [color for color, name in sides.items() if name in players or not players]
@@ -103,6 +115,8 @@ class GamePuzzles:
             was_missed = (
                 is_wanted[:-1] & self._are_quiet()[:-1] & (np.diff(following["color"]) != 0)
             )
+            if self._better_moves is not None:
+                was_missed &= np.isin(self._nodes["number"][:-2], list(self._better_moves))
             is_wanted = is_plain & np.append(False, was_missed)[: len(is_plain)]
         rows = np.where(is_wanted, following["row"], -1)
         moves = np.stack([following["color"], rows, following["column"]], axis=1)
@@ -175,6 +189,8 @@ class GamePuzzles:
         if not (puzzle := as_puzzle(fight, self._move(index), missed)):
             return None
         stones, node = fight.group()[0], self._nodes[index]
+        if self._better_moves and self._better_moves[node["number"]] not in puzzle.solutions:
+            return None
         return {name: self._facts[name] for name in ("report", "source", "game")} | {
             "node": int(node["number"]),
             "move_number": int(node["move_number"]),

@@ -11,8 +11,11 @@ import pyarrow as pa
 from sgfscan.games.text import counted, flag_of
 from sgfscan.go.fights import load_kernels
 from sgfscan.kernels.batch import OutputTooLarge
+from sgfscan.liberties import Cell
 from sgfscan.questions.corpus import Corpus
-from sgfscan.questions.game_puzzles import Choice, GamePuzzles, Row
+from sgfscan.questions.database import GAME
+from sgfscan.questions.filters import storable
+from sgfscan.questions.game_puzzles import BetterMoves, Choice, GamePuzzles, Row
 from sgfscan.questions.hits import Search
 from sgfscan.questions.kept_games import shuffled_games
 from sgfscan.tables.columns import CELLS, INT, KEY, TEXT, schema
@@ -31,6 +34,12 @@ PUZZLES = schema(
 GAMES_IN_A_TASK = 8
 # For fewer puzzles or games than this, threads are done before processes would have started.
 _WORTH_PROCESSES = 500
+# A move is a mistake if it lost so many points.
+MISTAKE_POINTS = 2
+_MISTAKES = f"""CREATE TABLE IF NOT EXISTS sgfscan.mistakes AS
+    SELECT {GAME}, node, best_row, best_column FROM evaluations
+    QUALIFY best_row IS NOT NULL
+        AND lead(points_lost) OVER (PARTITION BY {GAME} ORDER BY node) >= {MISTAKE_POINTS}"""
 
 
 class PuzzleSearch(Search):
@@ -65,8 +74,9 @@ class PuzzleSearch(Search):
 
     def by_task(self, in_processes: bool = False) -> Generator[list[Row], None, None]:
         """The puzzles of each few games, which may be none."""
+        players = self.corpus.filters.names_as_written
         tasks = (
-            _Task(games, self.choice, self.corpus.filters.names_as_written) for games in self._games
+            _Task(games, self.choice, players, self._better_moves(games)) for games in self._games
         )
         prepare = load_kernels if in_processes else None
         if self._where.executor is None and self._where.scheduler is None:
@@ -75,6 +85,30 @@ class PuzzleSearch(Search):
             for game_count, rows in results:
                 self.games_searched += game_count
                 yield rows
+
+    @property
+    def _is_confirmed(self) -> bool:
+        """Whether KataGo must agree that a chance was missed."""
+        return self.choice.missed and self.corpus.has_evaluations
+
+    def _better_moves(self, games: pa.Table) -> list[BetterMoves | None]:
+        """For each game; None where there are no evaluations to ask."""
+        if not self._is_confirmed:
+            return [None] * len(games)
+        database = self.corpus.database
+        database.execute(_MISTAKES)
+        evaluated = [
+            storable(report.name) for report in self.corpus.reports if report.has_evaluations
+        ]
+        keys = [tuple(row.values()) for row in games.select(GAME.split(", ")).to_pylist()]
+        moves: dict[tuple[object, ...], dict[int, Cell]] = {
+            k: {} for k in keys if k[0] in evaluated
+        }
+        database.connection.register("some_games", games)
+        sql = f"FROM sgfscan.mistakes SEMI JOIN some_games USING ({GAME})"
+        for *key, node, row, column in database.execute(sql):
+            moves[tuple(key)][node] = row, column
+        return [moves.get(key) for key in keys]
 
     def headline(self) -> str:
         searched = f"{self.games_searched:,} of " if self.games_searched < self.game_count else ""
@@ -87,6 +121,11 @@ class PuzzleSearch(Search):
 
     def notes(self) -> list[str]:
         notes = super().notes()
+        if self._is_confirmed:
+            notes.append(
+                f"Only evaluated moves count that lost {MISTAKE_POINTS} points or more, where "
+                "KataGo's own move is a solution. sgfscan evaluate --at all covers every move."
+            )
         if self.hit_count < (1 if self._limit is None else self._limit):
             notes.append(self._what_to_loosen())
         return notes
@@ -115,14 +154,18 @@ class _Task(NamedTuple):
     games: pa.Table
     choice: Choice
     players: Sequence[str]
+    better_moves: Sequence[BetterMoves | None]
 
 
 def _search(task: _Task) -> tuple[int, list[Row]]:
     """The number of games, and their puzzles."""
     rows: list[Row] = []
-    for number in range(len(task.games)):
+    for number, better_moves in enumerate(task.better_moves):
+        if better_moves is not None and not better_moves:
+            continue
         try:
-            game = GamePuzzles(task.games[number : number + 1], task.choice, task.players)
+            kept = task.games[number : number + 1]
+            game = GamePuzzles(kept, task.choice, task.players, better_moves)
         except OutputTooLarge:
             continue
         rows += islice(game.rows(), task.choice.per_game)

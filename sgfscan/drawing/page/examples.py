@@ -19,10 +19,10 @@ from sgfscan.games.points import point_label
 from sgfscan.games.text import counted
 from sgfscan.questions import places
 from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.evaluations import evaluated_record
 from sgfscan.questions.filters import storable
 from sgfscan.questions.game_puzzles import Choice
-from sgfscan.questions.puzzle_search import PuzzleSearch
-from sgfscan.reports.kept import kept_record
+from sgfscan.questions.puzzle_search import MISTAKE_POINTS, PuzzleSearch
 from sgfscan.tables.line import Line
 from sgfscan.workers.where import Where
 
@@ -40,17 +40,28 @@ class Examples:
         text = "The ring is the capturing move, and the crossed stones are those that it lifted."
         return self._section("Largest captures", text, found)
 
+    def missed_chances(self) -> Section:
+        """Only those that KataGo confirms, since the reading alone cannot tell them from trades."""
+        if not all(report.has_evaluations for report in self._corpus.reports_of_type):
+            return Section("")
+        text = (
+            f"The player missed each of these moves, and lost {MISTAKE_POINTS} points or more by "
+            "KataGo's count."
+        )
+        return self._puzzles(Choice(missed=True), "Missed chances", text)
+
     def puzzles(self) -> Section:
+        text = "The player found each of these moves in a game."
+        return self._puzzles(Choice(), "Puzzles from these games", text)
+
+    def _puzzles(self, choice: Choice, title: str, text: str) -> Section:
         """Empty if a report does not keep its games."""
         try:
-            search = PuzzleSearch(self._corpus, Choice(), Where())
+            search = PuzzleSearch(self._corpus, choice, Where())
         except ReportError:
             return Section("")
-        text = "The player found each of these moves in a game. Click a point to play it."
-        puzzles = shown_puzzles(search, search.reader(_MOST))
-        return Section(
-            "Puzzles from these games", text, puzzles=[p.figure(self._viewer) for p in puzzles]
-        )
+        figures = [p.figure(self._viewer) for p in shown_puzzles(search, search.reader(_MOST))]
+        return Section(title, f"{text} Click a point to play it.", puzzles=figures)
 
     def longest_ladders(self) -> Section:
         found = [self._ladder(event) for event in places.longest_ladders(self._corpus, _MOST // 2)]
@@ -100,7 +111,7 @@ class Examples:
 
     def _line(self, row: places.Example) -> Line | None:
         """None if the game is not kept, or is too long to draw."""
-        record = kept_record(self._reports[row["report"]], row["source"], row["game"])
+        record = evaluated_record(self._reports[row["report"]], row["source"], row["game"])
         if record is None:
             return None
         line = Line(replace(record, source=self._shorten(record.source)), row["node"])

@@ -19,7 +19,8 @@ from sgfscan.drawing.page.series import Series
 from sgfscan.drawing.statistics_table import Row, number
 from sgfscan.games.text import counted
 from sgfscan.questions import places
-from sgfscan.questions.go_figures import go_figures
+from sgfscan.questions.corpus import Corpus
+from sgfscan.questions.go_figures import evaluation_note, go_figures
 
 _TITLES = {
     "games": "Games",
@@ -38,6 +39,9 @@ _TITLES = {
     "trapped_share": "Ataris with no escape",
     "answered_share": "Ataris answered at once",
     "ignored_share": "Ataris ignored",
+    "answered_cost": "Points lost by answering an atari",
+    "ignored_cost": "Points lost by ignoring an atari",
+    "points_lost_per_move": "Points lost per evaluated move",
     "mean_group_size": "Stones in an atari",
     "mean_duration": "Moves that an atari lasts",
     "ladders_per_100_games": "Ladders per 100 games",
@@ -63,7 +67,7 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
     if roles:
         yield _results(roles)
         yield from _comparison(roles, "Against their opponents")
-        yield examples.puzzles()
+        yield examples.missed_chances() or examples.puzzles()
     if series.key and series is not roles:
         yield from _comparison(series, f"Compared by {series.key.name}")
     yield Section(
@@ -78,6 +82,7 @@ def go_sections(series: Series, roles: Series | None, examples: Examples) -> Ite
     )
     if has_tactics:
         yield _tactics(series, overall)
+        yield _costs(corpus, overall)
         yield examples.longest_ladders()
     where = heat_maps(corpus, roles)
     if series.key and series is not roles:
@@ -202,3 +207,20 @@ def _tactics(series: Series, row: Row) -> Section:
         ],
         charts=list(go_charts.tactics(series)),
     )
+
+
+def _costs(corpus: Corpus, row: Row) -> Section:
+    """Empty without evaluations."""
+    texts = {
+        "answered_cost": "points lost by answering an atari",
+        "ignored_cost": "points lost by ignoring one",
+        "points_lost_per_move": "points lost per evaluated move",
+    }
+    tiles = [figure_tile(row, n, text) for n, text in texts.items() if row.get(n) is not None]
+    if not tiles:
+        return Section("")
+    text = (
+        "A move's cost is how far it lowered KataGo's estimate of its player's lead. A cost below "
+        "zero means that KataGo had underrated the position."
+    )
+    return Section("What it cost", f"{text} {evaluation_note(corpus)}", tiles=tiles)
