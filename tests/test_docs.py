@@ -22,8 +22,9 @@ from sgfscan.cli import main
 from sgfscan.games import problems
 from sgfscan.reports.manifest import Manifest
 from sgfscan.scanning.summary import Summary
-from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.tables.catalog import SCHEMAS, VIEWS
 from sgfscan.tables.columns import CELLS, MATRIX
+from tests.support.katago import find_network
 from tests.support.scans import run
 from tests.support.shared import DATA, ROOT
 
@@ -66,8 +67,8 @@ def test_the_help_groups_every_command_and_flag_and_names_every_table():
         assert f"\n  {name} " in run("--help").stdout
         others = run(name, "--help").stdout.partition("Other options:")[2]
         assert re.findall(r"^  (?:-\w, )?--([\w-]+)", others, re.M) in (["help"], []), name
-    for name in ("scan", "query"):
-        assert set(SCHEMAS) <= set(re.findall(r"\w+", run(name, "--help").stdout))
+    for name, tables in {"scan": SCHEMAS, "query": VIEWS}.items():
+        assert set(tables) <= set(re.findall(r"\w+", run(name, "--help").stdout))
 
 
 def test_shell_completion():
@@ -79,7 +80,7 @@ def test_shell_completion():
     assert CliRunner().invoke(main, env=asked, prog_name="sgfscan").stdout == "plain,--event\n"
 
 
-@pytest.mark.parametrize("name", SCHEMAS)
+@pytest.mark.parametrize("name", VIEWS)
 def test_every_column(name):
     def type_of(field):
         names = {CELLS: "cells", MATRIX: "matrix", pa.string(): "text", pa.float64(): "float64"}
@@ -88,7 +89,7 @@ def test_every_column(name):
     documented = []
     for columns, types in re.findall(r"^\| (`.*?) \| (.*?) \|", section("tables.md", name), re.M):
         documented += zip(re.findall(r"\w+", columns), itertools.cycle(types.split(", ")))
-    own = (field for field in SCHEMAS[name] if field.name not in ("source", "game"))
+    own = (field for field in VIEWS[name] if field.name not in ("source", "game"))
     assert documented == [(field.name, type_of(field)) for field in own]
 
 
@@ -134,6 +135,8 @@ def test_every_statistic():
 def test_examples(page):
     shutil.copytree(DATA, "data")
     text = page.read_text(encoding="utf-8")
+    if "network.bin.gz" in text:
+        shutil.copy(find_network(), "network.bin.gz")
     environment = os.environ | {
         "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     }
@@ -169,7 +172,9 @@ def test_links(page):
         assert (page.parent / path).is_file()
         if anchor:
             titles = re.findall(r"^#+ (.*)", (page.parent / path).read_text(encoding="utf-8"), re.M)
-            assert anchor in [title.lower().replace(" ", "-") for title in titles]
+            assert anchor in [
+                re.sub("[?,]", "", title.lower()).replace(" ", "-") for title in titles
+            ]
 
 
 def test_the_modules_that_the_architecture_names_exist():
