@@ -62,6 +62,7 @@ def without_folder(tables):
 
 @pytest.mark.parametrize("format", ["parquet", "csv"])
 @pytest.mark.system
+@pytest.mark.system
 def test_s3_round_trip(s3, format, small_shards):
     for number in range(25):
         write(f"in/d/{number:02}.sgf", simple_game(number))
