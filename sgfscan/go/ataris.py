@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from sgfscan.games.record import Array
-from sgfscan.games.steps import BLACK, WHITE
-from sgfscan.go.board import CELLS, Board, cell_at, end_cell, flood, liberties_at
+from sgfscan.go.board import Board, cell_at, group_at, liberties_at, point_of
+from sgfscan.go.cell_sets import CELLS, first, pop_first
 from sgfscan.kernels.batch import SETUP, BatchNode
 from sgfscan.kernels.compiler import compiled
 from sgfscan.kernels.structs import Int8, Int16, Int32, Int64, Struct
@@ -57,24 +57,22 @@ def follow_ataris(
     tracker: AtariTracker, ataris: Array, board: Board, node: BatchNode, ko: bool
 ) -> bool:
     """Look at a main-line position. False if there is no room for its rows."""
-    _settle_fates(tracker, ataris, board)
-    followed = _end_ataris(tracker, ataris, board)
-    new = board.groups_in_atari[BLACK] + board.groups_in_atari[WHITE] - followed
-    for leader in range(end_cell(board)):
-        if new == 0:
-            break
-        in_atari = board.counted[leader] and board.liberty_count[leader] == 1
-        if not in_atari or tracker.followed_at[leader] == board.node + 1:
+    if board.stone_taken_at == board.node:
+        _settle_fates(tracker, ataris, board)
+    _end_ataris(tracker, ataris, board)
+    while board.in_atari_lately.count:
+        leader = pop_first(board.in_atari_lately)
+        group = board.group[leader]
+        if group.liberties.count != 1 or tracker.followed_at[leader] == board.node + 1:
             continue
         if tracker.used == len(ataris):
             return False
-        flood(board, leader)
-        atari, liberty = ataris[tracker.used], board.liberties[0]
+        atari, liberty = ataris[tracker.used], first(group.liberties)
         atari.node, atari.end_node, atari.outcome = board.node, -1, OPEN
         atari.cell, atari.color = leader, board.color[leader]
-        atari.row, atari.column = board.row[leader], board.column[leader]
-        atari.liberty_row, atari.liberty_column = board.row[liberty], board.column[liberty]
-        atari.stone_count = atari.end_stone_count = board.stone_count[leader]
+        atari.row, atari.column = point_of(board, leader)
+        atari.liberty_row, atari.liberty_column = point_of(board, liberty)
+        atari.stone_count = atari.end_stone_count = group.stones.count
         if node.kind == SETUP:
             atari.cause = BY_SETUP
         elif node.color != atari.color:
@@ -86,7 +84,6 @@ def follow_ataris(
         tracker.running[tracker.running_count] = tracker.used
         tracker.running_count += 1
         tracker.used += 1
-        new -= 1
     return True
 
 
@@ -122,9 +119,9 @@ def _fate_now(atari: Atari, board: Board) -> int:
 
 
 @compiled
-def _end_ataris(tracker: AtariTracker, ataris: Array, board: Board) -> int:
-    """Close the ataris that are over, and count the groups in atari that the rest follow."""
-    kept = followed = 0
+def _end_ataris(tracker: AtariTracker, ataris: Array, board: Board) -> None:
+    """Close the ataris that are over, and mark the groups in atari that the rest follow."""
+    kept = 0
     for index in range(tracker.running_count):
         atari = ataris[tracker.running[index]]
         atari.outcome = _fate_now(atari, board)
@@ -135,10 +132,7 @@ def _end_ataris(tracker: AtariTracker, ataris: Array, board: Board) -> int:
             continue
         tracker.running[kept] = tracker.running[index]
         kept += 1
-        leader = board.leader[atari.cell]
-        if board.liberty_count[leader] == 1:
-            atari.end_stone_count = board.stone_count[leader]
-            followed += tracker.followed_at[leader] != board.node + 1
-            tracker.followed_at[leader] = board.node + 1
+        if liberties_at(board, atari.cell) == 1:
+            atari.end_stone_count = group_at(board, atari.cell).stones.count
+            tracker.followed_at[board.leader[atari.cell]] = board.node + 1
     tracker.running_count = kept
-    return followed

@@ -1,4 +1,4 @@
-"""A Go board that keeps every group's size and liberty count, updating only near a change.
+"""A Go board that keeps every group's stones and liberties, updating only near a change.
 
 The board is flat, with a wall around it. A group is known by its leader, its first cell in
 row-major order. Nothing here judges legality.
@@ -8,15 +8,14 @@ from typing import Annotated
 
 import numpy as np
 
-from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
+from sgfscan.go.cell_sets import CELLS, CellSet, add, discard, empty, pop_first
 from sgfscan.kernels.batch import unpack_step
 from sgfscan.kernels.compiler import compiled
 from sgfscan.kernels.structs import Int32, Int64, Struct
 
 WALL = 3
-CELLS = (MAX_BOARD_SIDE + 2) ** 2
 
 
 class FlatBoard(Struct):
@@ -28,38 +27,34 @@ class FlatBoard(Struct):
     color: Annotated[Array, np.int8, CELLS]  # By cell.
 
 
+class Group(Struct):
+    """Both sets are empty unless its cell leads a group."""
+
+    stones: CellSet  # Its cells.
+    liberties: CellSet  # The empty cells next to them.
+
+
 class Board(FlatBoard):
     """The board and its groups."""
 
-    row: Annotated[Array, np.int64, CELLS]  # By cell.
-    column: Annotated[Array, np.int64, CELLS]  # By cell.
-    leader: Annotated[Array, np.int64, CELLS]  # By cell: the leader of its group.
     # By cell: the row in the low 16 bits, and the column in the high 16.
     packed: Annotated[Array, np.int32, CELLS]
-    counted: Annotated[Array, np.int8, CELLS]  # By leader: whether the group is in the totals.
-    stone_count: Annotated[Array, np.int64, CELLS]  # By leader, for counted groups.
-    liberty_count: Annotated[Array, np.int64, CELLS]  # By leader, for counted groups.
-    stones: Annotated[Array, np.int32, 3]  # By colour, over the counted groups.
-    groups: Annotated[Array, np.int32, 3]  # By colour, over the counted groups.
-    groups_in_atari: Annotated[Array, np.int32, 3]  # By colour, over the counted groups.
+    leader: Annotated[Array, np.int64, CELLS]  # By cell: the leader of its group, or 0 for none.
+    group: Annotated[Array, Group.dtype, CELLS]  # By leader.
+    stones: Annotated[Array, np.int32, 3]  # By colour, over all groups.
+    groups: Annotated[Array, np.int32, 3]  # By colour.
+    groups_in_atari: Annotated[Array, np.int32, 3]  # By colour.
     groups_without_liberties: Int32  # Of both colours.
-    flooded: Annotated[Array, np.int64, CELLS]  # The stones of the latest flood fill.
-    liberties: Annotated[Array, np.int64, CELLS]  # The liberties of the latest flood fill.
-    stamp: Annotated[Array, np.int64, CELLS]  # By cell: the flood fill that last reached it.
-    latest_stamp: Int64  # Counts the flood fills.
-    written: Annotated[Array, np.int64, CELLS]  # The points written since the last `recount`.
-    written_count: Int64  # How many there are.
-    is_written: Annotated[Array, np.int8, CELLS]  # By cell: whether it is among them.
+    loose: CellSet  # The stones that are in no group until the next `regroup`.
     # Leaders of groups that came, went or changed since their rows were last written.
-    touched: Annotated[Array, np.int64, CELLS]
-    touched_count: Int64  # How many there are.
-    is_touched: Annotated[Array, np.int8, CELLS]  # By cell: whether it is among them.
+    touched: CellSet
+    # Leaders of groups that had one liberty at some time since ataris were last looked for.
+    in_atari_lately: CellSet
     node: Int64  # The node that is being carried out.
     # By cell and colour: the last node that lifted such a stone.
     lifted_at: Annotated[Array, np.int32, (CELLS, 3)]
+    stone_taken_at: Int64  # The last node that took any stone off.
     history_length: Int64  # How many changes can be undone.
-    # By leader: the row of `stones` that holds its check, and 0 once the group changes.
-    checked_in: Annotated[Array, np.int32, CELLS]
 
 
 class Change(Struct):
@@ -71,18 +66,38 @@ class Change(Struct):
 
 @compiled
 def clear(board: Board, height: int, width: int) -> None:
-    board.height, board.width, board.stride = height, width, width + 2
+    for cell in range(end_cell(board)):
+        if board.leader[cell] == cell:
+            empty(board.group[cell].stones)
+            empty(board.group[cell].liberties)
+    for cells in (board.loose, board.touched, board.in_atari_lately):
+        empty(cells)
+    for color in (BLACK, WHITE):
+        board.stones[color] = board.groups[color] = board.groups_in_atari[color] = 0
+    board.groups_without_liberties = board.history_length = 0
+
+    lay_out(board, height, width)
     for row in range(-1, height + 1):
         for column in range(-1, width + 1):
             cell = cell_at(board, row, column)
-            board.color[cell] = EMPTY if 0 <= row < height and 0 <= column < width else WALL
-            board.row[cell], board.column[cell] = row, column
-            board.packed[cell] = row | column << 16
-            board.leader[cell] = 0
-            board.counted[cell] = board.is_touched[cell] = False
-    for color in range(3):
-        board.stones[color] = board.groups[color] = board.groups_in_atari[color] = 0
-    board.groups_without_liberties = board.touched_count = board.history_length = 0
+            board.leader[cell], board.packed[cell] = 0, row | column << 16
+
+
+@compiled
+def lay_out(board: FlatBoard, height: int, width: int) -> None:
+    """Give it this size, and no stones."""
+    board.height, board.width, board.stride = height, width, width + 2
+    for cell in range((height + 2) * board.stride):
+        board.color[cell] = WALL
+    for row in range(height):
+        for cell in range(cell_at(board, row, 0), cell_at(board, row, width)):
+            board.color[cell] = EMPTY
+
+
+@compiled
+def point_of(board: FlatBoard, cell: int) -> tuple[int, int]:
+    """Its row and column."""
+    return cell // board.stride - 1, cell % board.stride - 1
 
 
 @compiled
@@ -108,105 +123,78 @@ def has_stone(board: FlatBoard, cell: int) -> bool:
 
 
 @compiled
+def group_at(board: Board, cell: int) -> Group:
+    """An empty one, if the cell has no stone."""
+    group: Group = board.group[board.leader[cell]]
+    return group
+
+
+@compiled
 def liberties_at(board: Board, cell: int) -> int:
-    count: int = board.liberty_count[board.leader[cell]]
-    return count
+    return group_at(board, cell).liberties.count
 
 
 @compiled
 def is_ko_stone(board: Board, cell: int, lifted: int) -> bool:
     """Whether the move just played lifted one stone, and is a lone stone with one liberty."""
-    leader = board.leader[cell]
-    is_alone = has_stone(board, cell) and board.stone_count[leader] == 1
-    return bool(lifted == 1 and is_alone and board.liberty_count[leader] == 1)
-
-
-@compiled
-def write(board: Board, history: Array, cell: int, color: int) -> None:
-    """Set one point, capturing nothing. Counts are stale until `recount`."""
-    if board.color[cell] != color:
-        _remember(board, history, cell)
-        _set_color(board, cell, color)
+    group = group_at(board, cell)
+    return lifted == 1 and group.stones.count == 1 and group.liberties.count == 1
 
 
 @compiled
 def rewind(board: Board, history: Array, length: int) -> None:
+    """As with `carry_out`, the groups are stale until `regroup`."""
     while board.history_length > length:
         board.history_length -= 1
         change = history[board.history_length]
         _set_color(board, change.cell, change.color)
-    recount(board)
-
-
-@compiled
-def play(board: Board, history: Array, cell: int, color: int) -> int:
-    """Carry out a move as FF[4] defines it, and return how many stones it lifted."""
-    recount(board)
-    if board.color[cell] == EMPTY:
-        _add_stone(board, history, cell, color)
-    else:
-        write(board, history, cell, color)
-        recount(board)
-    lifted = 0
-    for neighbour in neighbours(board, cell):
-        if board.color[neighbour] == BLACK + WHITE - color and liberties_at(board, neighbour) == 0:
-            lifted += _lift(board, history, neighbour)
-    if liberties_at(board, cell) == 0:
-        lifted += _lift(board, history, cell)
-    return lifted
 
 
 @compiled
 def carry_out(board: Board, history: Array, step: int) -> int:
-    """Change the board as a step does, and return how many stones that lifted."""
+    """Change the board as a step does in FF[4], and return how many stones that lifted.
+
+    After setup, the groups are stale until `regroup`.
+    """
     color, row, column = unpack_step(step)
-    if row >= 0 and step & IS_MOVE:
-        return play(board, history, cell_at(board, row, column), color)
-    if row >= 0:
-        write(board, history, cell_at(board, row, column), color)
-    return 0
+    if row < 0:
+        return 0
+    cell = cell_at(board, row, column)
+    if board.color[cell] != color:
+        _remember(board, history, cell)
+        _set_color(board, cell, color)
+    if not step & IS_MOVE:
+        return 0
+    regroup(board)
+    before = board.history_length
+    for near in neighbours(board, cell):
+        if board.color[near] == BLACK + WHITE - color and liberties_at(board, near) == 0:
+            _lift(board, history, board.leader[near])
+    if liberties_at(board, cell) == 0:
+        _lift(board, history, board.leader[cell])
+    return board.history_length - before
 
 
 @compiled
-def recount(board: Board) -> None:
-    """Count again the groups on and next to the points written since the last call."""
-    stamp_before = board.latest_stamp
-    for index in range(board.written_count):
-        written = board.written[index]
-        board.is_written[written] = False
-        for cell in _with_neighbours(board, written):
-            if has_stone(board, cell) and board.stamp[cell] <= stamp_before:
-                _tally(board, flood(board, cell), True)
-    board.written_count = 0
-
-
-@compiled
-def flood(board: Board, start: int) -> int:
-    """Stamp the group at `start` and its liberties, measure it, and return its leader."""
-    board.latest_stamp += 1
-    stamp, color = board.latest_stamp, board.color[start]
-    board.flooded[0], board.stamp[start] = start, stamp
-    leader = start
-    stones, visited, liberties = 1, 0, 0
-    while visited < stones:
-        cell = board.flooded[visited]
-        visited += 1
-        leader = min(leader, cell)
-        for neighbour in neighbours(board, cell):
-            if board.stamp[neighbour] == stamp:
-                continue
-            if board.color[neighbour] == EMPTY:
-                board.stamp[neighbour] = stamp
-                board.liberties[liberties] = neighbour
-                liberties += 1
-            elif board.color[neighbour] == color:
-                board.stamp[neighbour] = stamp
-                board.flooded[stones] = neighbour
-                stones += 1
-    for index in range(stones):
-        board.leader[board.flooded[index]] = leader
-    board.stone_count[leader], board.liberty_count[leader] = stones, liberties
-    return leader
+def regroup(board: Board) -> None:
+    """Join each loose stone to the groups next to it."""
+    while board.loose.count:
+        cell = leader = pop_first(board.loose)
+        color = board.color[cell]
+        for near in neighbours(board, cell):
+            if board.color[near] == color and board.leader[near]:
+                leader = min(leader, board.leader[near])
+        group = board.group[leader]
+        if leader != cell:
+            _tally(board, leader, -1)
+        board.leader[cell] = leader
+        add(group.stones, cell)
+        for near in neighbours(board, cell):
+            if board.color[near] == EMPTY:
+                add(group.liberties, near)
+            elif board.color[near] == color and board.leader[near] > leader:
+                _merge(board, board.leader[near], leader)
+        _tally(board, leader, 1)
 
 
 @compiled
@@ -220,39 +208,61 @@ def copy_matrix(board: Board, matrices: Array, start: int) -> int:
 
 
 @compiled
-def _with_neighbours(board: Board, cell: int) -> tuple[int, int, int, int, int]:
-    return cell, cell - board.stride, cell - 1, cell + 1, cell + board.stride
-
-
-@compiled
 def _set_color(board: Board, cell: int, color: int) -> None:
-    for near in _with_neighbours(board, cell):
-        if board.counted[board.leader[near]]:
-            _tally(board, board.leader[near], False)
+    if board.color[cell] != EMPTY:
+        board.stone_taken_at = board.node
+        # The group may fall apart without this stone.
+        if board.leader[cell]:
+            _break_up(board, board.leader[cell])
+        discard(board.loose, cell)
     board.color[cell] = color
-    # Cell 0 is wall, so it is never a counted group.
-    board.leader[cell] = 0
-    if not board.is_written[cell]:
-        board.is_written[cell] = True
-        board.written[board.written_count] = cell
-        board.written_count += 1
+    if color != EMPTY:
+        add(board.loose, cell)
+    for near in neighbours(board, cell):
+        leader = board.leader[near]
+        if leader:
+            liberties = board.group[leader].liberties
+            _tally(board, leader, -1)
+            if color == EMPTY:
+                add(liberties, cell)
+            else:
+                discard(liberties, cell)
+            _tally(board, leader, 1)
 
 
 @compiled
-def _add_stone(board: Board, history: Array, cell: int, color: int) -> None:
-    """The common move: each opposing neighbour just loses a liberty, and needs no flood."""
-    board.latest_stamp += 1
-    for neighbour in neighbours(board, cell):
-        leader = board.leader[neighbour]
-        if board.counted[leader] and board.stamp[leader] != board.latest_stamp:
-            board.stamp[leader] = board.latest_stamp
-            _tally(board, leader, False)
-            if board.color[leader] != color:
-                board.liberty_count[leader] -= 1
-                _tally(board, leader, True)
-    _remember(board, history, cell)
-    board.color[cell] = color
-    _tally(board, flood(board, cell), True)
+def _break_up(board: Board, leader: int) -> None:
+    """Make the group's stones loose."""
+    group = board.group[leader]
+    _tally(board, leader, -1)
+    while group.stones.count:
+        cell = pop_first(group.stones)
+        board.leader[cell] = 0
+        add(board.loose, cell)
+    empty(group.liberties)
+
+
+@compiled
+def _merge(board: Board, leader: int, new_leader: int) -> None:
+    group, joined = board.group[leader], board.group[new_leader]
+    _tally(board, leader, -1)
+    while group.stones.count:
+        cell = pop_first(group.stones)
+        board.leader[cell] = new_leader
+        add(joined.stones, cell)
+    while group.liberties.count:
+        add(joined.liberties, pop_first(group.liberties))
+
+
+@compiled
+def _lift(board: Board, history: Array, leader: int) -> None:
+    """No other stone may be loose."""
+    _break_up(board, leader)
+    while board.loose.count:
+        cell = pop_first(board.loose)
+        board.lifted_at[cell, board.color[cell]] = board.node
+        _remember(board, history, cell)
+        _set_color(board, cell, EMPTY)
 
 
 @compiled
@@ -263,36 +273,13 @@ def _remember(board: Board, history: Array, cell: int) -> None:
 
 
 @compiled
-def _lift(board: Board, history: Array, start: int) -> int:
-    stones: int = board.stone_count[flood(board, start)]
-    for index in range(stones):
-        cell = board.flooded[index]
-        board.lifted_at[cell, board.color[cell]] = board.node
-        write(board, history, cell, EMPTY)
-    recount(board)
-    return stones
-
-
-@compiled
-def _tally(board: Board, leader: int, counted: bool) -> None:
-    """Add a group to the totals, or take it out of them."""
-    color, sign = board.color[leader], 1 if counted else -1
-    board.counted[leader], board.checked_in[leader] = counted, 0
-    board.stones[color] += sign * board.stone_count[leader]
+def _tally(board: Board, leader: int, sign: int) -> None:
+    """Add a group to the totals, or with -1 take it out of them."""
+    group, color = board.group[leader], board.color[leader]
+    board.stones[color] += sign * group.stones.count
     board.groups[color] += sign
-    board.groups_in_atari[color] += sign * (board.liberty_count[leader] == 1)
-    board.groups_without_liberties += sign * (board.liberty_count[leader] == 0)
-    touch(board, leader)
-
-
-@compiled
-def touch(board: Board, leader: int) -> None:
-    if board.is_touched[leader]:
-        return
-    board.is_touched[leader] = True
-    place = board.touched_count
-    while place > 0 and board.touched[place - 1] > leader:
-        board.touched[place] = board.touched[place - 1]
-        place -= 1
-    board.touched[place] = leader
-    board.touched_count += 1
+    board.groups_without_liberties += sign * (group.liberties.count == 0)
+    if group.liberties.count == 1:
+        board.groups_in_atari[color] += sign
+        add(board.in_atari_lately, leader)
+    add(board.touched, leader)

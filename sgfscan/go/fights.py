@@ -7,7 +7,7 @@ import numpy as np
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, WHITE
-from sgfscan.go.board import cell_at
+from sgfscan.go.board import cell_at, point_of
 from sgfscan.go.reading import (
     ALLOWANCE,
     FAIL,
@@ -159,13 +159,8 @@ def _play_on(reader: CaptureReader, matrix: Array, row: int, column: int, color:
     cell = cell_at(board, row, column)
     took_ko = is_ko_capture(board, cell, put_stone(board, cell, color))
     for changed in board.changed_cell[: board.change_count]:
-        matrix[_point(board, changed)] = board.color[changed]
-    return _point(board, board.last_lifted if took_ko else wide(PASS))
-
-
-@compiled
-def _point(board: ScratchBoard, cell: int) -> Cell:
-    return cell // board.stride - 1, cell % board.stride - 1
+        matrix[point_of(board, changed)] = board.color[changed]
+    return point_of(board, board.last_lifted if took_ko else wide(PASS))
 
 
 @kernel
@@ -249,7 +244,7 @@ def _leads_group_near(board: ScratchBoard, cell: int, row: int, column: int) -> 
     count_liberties(board, cell, SAFE_LIBERTIES)
     is_near = False
     for stone in board.stones[: board.stone_count]:
-        r, c = _point(board, stone)
+        r, c = point_of(board, stone)
         is_near |= abs(r - row) <= _REACH and abs(c - column) <= _REACH
         if stone < cell:
             return False

@@ -5,7 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from sgfscan.games.record import Array
-from sgfscan.go.board import CELLS, Board, end_cell, touch
+from sgfscan.go.board import Board, end_cell
+from sgfscan.go.cell_sets import CELLS, add, pop_first
 from sgfscan.go.groups import Checks, append_check, same_check
 from sgfscan.kernels.compiler import compiled
 from sgfscan.kernels.structs import Int64, Struct
@@ -22,13 +23,12 @@ class GroupRuns(Struct):
 @compiled
 def update_runs(runs: GroupRuns, checks: Checks, board: Board) -> bool:
     """Look at a selected position. False if there is no room for its rows."""
-    for index in range(board.touched_count):
-        leader = board.touched[index]
-        board.is_touched[leader] = False
-        if not board.counted[leader]:
+    while board.touched.count:
+        leader = pop_first(board.touched)
+        if board.leader[leader] != leader:
             _close(runs, checks, leader)
             continue
-        if not append_check(checks, board, leader, 0):
+        if not append_check(checks, board, leader):
             return False
         new_row = checks.used[0] - 1
         if runs.open_row[leader] and same_check(checks, runs.open_row[leader], new_row):
@@ -37,7 +37,6 @@ def update_runs(runs: GroupRuns, checks: Checks, board: Board) -> bool:
             _close(runs, checks, leader)
             runs.open_row[leader] = new_row
             checks.rows[new_row].position_count = -runs.positions
-    board.touched_count = 0
     runs.positions += 1
     runs.latest_node = board.node
     return True
@@ -49,7 +48,7 @@ def end_runs(runs: GroupRuns, checks: Checks, board: Board) -> None:
     for leader in range(end_cell(board)):
         if runs.open_row[leader]:
             _close(runs, checks, leader)
-            touch(board, leader)
+            add(board.touched, leader)
 
 
 @compiled

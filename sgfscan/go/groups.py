@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sgfscan.games.record import Array
-from sgfscan.go.board import CELLS, Board, end_cell, flood
+from sgfscan.go.board import Board, group_at, point_of
+from sgfscan.go.cell_sets import CELLS, list_cells
 from sgfscan.kernels.compiler import compiled
 from sgfscan.kernels.structs import Int8, Int32, Struct
 
@@ -26,7 +27,6 @@ class Check(Struct):
 
 # Room for rows is in proportion to the room for cells.
 _CELLS_PER_ROW = 8
-_FEW_CELLS = 32
 
 
 class Checks(NamedTuple):
@@ -60,59 +60,19 @@ def as_pairs(cells: Array) -> Array:
 
 
 @compiled
-def append_check(checks: Checks, board: Board, cell: int, same_as: int) -> bool:
-    """Add a row for the stone at `cell`. False if there is no room.
-
-    `same_as` is a row with the same group and liberties, which saves finding them, or 0.
-    """
+def append_check(checks: Checks, board: Board, cell: int) -> bool:
+    """Add a row for the stone at `cell`. False if there is no room."""
     rows, index = checks.rows, checks.used[0]
     stones, liberties = rows[index - 1].stones_end, rows[index - 1].liberties_end
     if index == len(rows) or max(stones, liberties) + CELLS > len(checks.stones):
         return False
-    if same_as:
-        before, same = rows[same_as - 1], rows[same_as]
-        stones = _copy(checks.stones, before.stones_end, same.stones_end, stones)
-        liberties = _copy(checks.liberties, before.liberties_end, same.liberties_end, liberties)
-    else:
-        leader = flood(board, cell)
-        stones = _sort_into(checks.stones, stones, board, board.flooded, board.stone_count[leader])
-        liberties = _sort_into(
-            checks.liberties, liberties, board, board.liberties, board.liberty_count[leader]
-        )
-    row = rows[index]
-    row.node, row.stones_end, row.liberties_end = board.node, stones, liberties
-    row.color, row.row, row.column = board.color[cell], board.row[cell], board.column[cell]
+    row, group = rows[index], group_at(board, cell)
+    row.node, row.color = board.node, board.color[cell]
+    row.stones_end = list_cells(group.stones, board.packed, checks.stones, stones)
+    row.liberties_end = list_cells(group.liberties, board.packed, checks.liberties, liberties)
+    row.row, row.column = point_of(board, cell)
     checks.used[0] += 1
     return True
-
-
-@compiled
-def _copy(cells: Array, first: int, end: int, to: int) -> int:
-    for index in range(first, end):
-        cells[to + index - first] = cells[index]
-    return to + end - first
-
-
-@compiled
-def _sort_into(cells: Array, to: int, board: Board, found: Array, count: int) -> int:
-    """Append the latest flood's stones or liberties in row-major order. Returns where they end."""
-    if count > _FEW_CELLS:
-        # Too many to sort by insertion. Reading the stamps in board order finds them sorted.
-        for cell in range(end_cell(board)):
-            is_stamped = board.stamp[cell] == board.latest_stamp
-            if is_stamped and board.color[cell] == board.color[found[0]]:
-                cells[to] = board.packed[cell]
-                to += 1
-        return to
-    for index in range(1, count):
-        cell = found[index]
-        while index > 0 and found[index - 1] > cell:
-            found[index] = found[index - 1]
-            index -= 1
-        found[index] = cell
-    for index in range(count):
-        cells[to + index] = board.packed[found[index]]
-    return to + count
 
 
 @compiled

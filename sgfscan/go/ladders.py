@@ -7,7 +7,8 @@ import numpy as np
 from sgfscan.errors import InputError
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, WHITE
-from sgfscan.go.board import CELLS, cell_at, neighbours
+from sgfscan.go.board import cell_at, neighbours
+from sgfscan.go.cell_sets import CELLS
 from sgfscan.go.scratch import (
     MAX_DEPTH,
     ScratchBoard,

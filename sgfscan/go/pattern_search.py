@@ -10,10 +10,11 @@ import numpy as np
 
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLANK_NODE, EMPTY, ENDS_NODE, IS_MOVE
-from sgfscan.go.board import CELLS, cell_at, end_cell
+from sgfscan.go.board import cell_at, end_cell, lay_out
+from sgfscan.go.cell_sets import CELLS
 from sgfscan.go.pattern_pruning import Sieve, sift
 from sgfscan.go.patterns import PlacedForm, Placements
-from sgfscan.go.scratch import ScratchBoard, clear_scratch, play_without_undo
+from sgfscan.go.scratch import ScratchBoard, play_without_undo
 from sgfscan.kernels.batch import unpack_step
 from sgfscan.kernels.compiler import compiled, inlined, kernel
 from sgfscan.kernels.structs import Flag, Int8, Int32, Int64, Struct
@@ -127,7 +128,7 @@ def _search(
 def _replay(state: _State, room: _Room, steps: Array, horizon: int) -> None:
     """Write each point's history, up to the end of the node that holds the step `horizon`."""
     board = state.board
-    clear_scratch(board, state.height, state.width)
+    lay_out(board, state.height, state.width)
     state.change_count, state.first_position = end_cell(board), 0
     for cell in range(end_cell(board)):
         change = room.changes[cell]

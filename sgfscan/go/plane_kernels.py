@@ -10,7 +10,7 @@ from sgfscan.go import board as go
 from sgfscan.go.board import Board
 from sgfscan.go.ladders import FAILS, WORKS, LadderReader, any_works, list_defences, start_reading
 from sgfscan.go.planes import KO, LADDER, LIBERTIES, OPPONENT, PLAYER, Shows
-from sgfscan.go.scratch import clear_scratch, count_liberties
+from sgfscan.go.scratch import count_liberties
 from sgfscan.kernels.batch import unpack_step
 from sgfscan.kernels.compiler import inlined, kernel
 from sgfscan.kernels.structs import Int8, Int16, Int32, Int64, Struct
@@ -50,7 +50,7 @@ def describe_boards(
         for step in range(next_step, example.step):
             ko = _carry_out(board, history, steps[step], ko)
         next_step = example.step
-        go.recount(board)
+        go.regroup(board)
 
         at = example.start
         for row in range(board.height):
@@ -88,7 +88,7 @@ def mark_ladders(reader: LadderReader, read_at: Array, examples: Array, points: 
     for index in range(len(examples)):
         example = examples[index]
         described = points[example.start : example.start + example.height * example.width]
-        clear_scratch(board, example.height, example.width)
+        go.lay_out(board, example.height, example.width)
         for point in range(len(described)):
             if described[point] & (1 << PLAYER | 1 << OPPONENT):
                 # The reading does not depend on which side is called Black.
@@ -105,7 +105,7 @@ def mark_ladders(reader: LadderReader, read_at: Array, examples: Array, points: 
                 count_liberties(board, cell, 3)
                 for stone in board.stones[: board.stone_count]:
                     read_at[stone] = index
-                    row, column = stone // board.stride - 1, stone % board.stride - 1
+                    row, column = go.point_of(board, stone)
                     described[row * board.width + column] |= is_caught << LADDER
 
 

@@ -16,7 +16,7 @@ from sgfscan.go.board import cell_at, has_stone
 from sgfscan.go.reading_moves import list_moves, rank, take_best
 from sgfscan.go.reading_state import MAX_DEPTH, MOVES, PASS, SLOTS, CaptureReader, TableEntry
 from sgfscan.go.scratch import count_liberties, load_matrix, put_stone, take_back
-from sgfscan.kernels.compiler import compiled, kernel, wide
+from sgfscan.kernels.compiler import compiled, kernel, recursive, wide
 from sgfscan.liberties import Cell
 
 RESULTS = ("fail", "win", "ko", "unknown")
@@ -180,7 +180,7 @@ def _deepen(reader: CaptureReader, color: int, allowance: int) -> int:
     return result
 
 
-@compiled
+@recursive
 def _wins(reader: CaptureReader, color: int, allowance: int, depth: int) -> int:
     """`WIN`, `FAIL` or `UNKNOWN` for the side to move. The board is left as it was."""
     board, defends, is_root = reader.board, color == reader.defender, depth == reader.root

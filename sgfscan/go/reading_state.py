@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from sgfscan.games.record import Array
-from sgfscan.go.board import CELLS
+from sgfscan.go.cell_sets import CELLS
 from sgfscan.go.scratch import ScratchBoard
 from sgfscan.kernels.structs import Flag, Int16, Int32, Int64, Struct
 

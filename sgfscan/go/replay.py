@@ -83,19 +83,15 @@ class Replay(NamedTuple):
     matrices: Array
     # Only where `tactics` is needed, which also takes `ataris`.
     tactics: Tactics | None = None
-
-
-def irregular_moves(batch: Batch, result: Replay) -> Array:
-    """How many each game's main line has."""
-    is_irregular = result.positions["irregular"] != REGULAR
-    return batch.count_by_game(is_irregular & batch.nodes["on_main_line"])
+    # How many each game's main line has. The plain replay leaves it out.
+    irregular_moves: Array | None = None
 
 
 def counters(batch: Batch, result: Replay) -> Array:
     """For each atari, whether the next position's move gave atari or captured."""
     positions = np.flatnonzero(batch.nodes["kind"] != NO_POSITION)
     following = positions.searchsorted(result.ataris["node"], side="right")
-    reply = result.positions[positions.take(following, mode="clip")]
+    reply = result.positions.take(positions.take(following, mode="clip"))
     captured = (reply["captured_stones"] > 0) & (reply["irregular"] != SUICIDE)
     return np.asarray(reply["gives_atari"] | captured)
 
@@ -125,7 +121,9 @@ def replay(batch: Batch, needs: Collection[str], probes: Array) -> Replay:
             trim(result.stones)
             ataris = result.ataris[: state["tracker"]["used"]]
             tactics = read_tactics(batch, ataris) if "tactics" in needs else None
-            return result._replace(ataris=ataris, tactics=tactics)
+            is_irregular = (result.positions["irregular"] != REGULAR) & batch.nodes["on_main_line"]
+            irregular = batch.count_by_game(is_irregular)
+            return result._replace(ataris=ataris, tactics=tactics, irregular_moves=irregular)
         if cells == MAX_LISTED_CELLS:
             break
         cells = min(4 * cells, MAX_LISTED_CELLS)
@@ -202,7 +200,7 @@ def _carry_out(
             position.occupied |= go.has_stone(board, go.cell_at(board, row, column))
         lifted = go.carry_out(board, history, step)
         position.captured_stones += lifted
-    go.recount(board)
+    go.regroup(board)
 
     position.black_stones, position.white_stones = board.stones[BLACK], board.stones[WHITE]
     position.black_groups, position.white_groups = board.groups[BLACK], board.groups[WHITE]
@@ -252,9 +250,7 @@ def _answer(probe: Probe, board: Board, stones: Checks) -> bool:
             continue
         probe.answered = True
         if not probe.is_repeat:
-            leader = board.leader[cell]
-            if not append_check(stones, board, cell, board.checked_in[leader]):
+            if not append_check(stones, board, cell):
                 return False
-            board.checked_in[leader] = stones.used[0] - 1
             stones.rows[stones.used[0] - 1].request = probe.request
     return True

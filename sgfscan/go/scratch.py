@@ -11,7 +11,8 @@ import numpy as np
 from sgfscan.games.limits import MAX_BOARD_SIDE
 from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
-from sgfscan.go.board import CELLS, WALL, FlatBoard, cell_at, neighbours
+from sgfscan.go.board import FlatBoard, cell_at, lay_out, neighbours
+from sgfscan.go.cell_sets import CELLS
 from sgfscan.kernels.batch import unpack_step
 from sgfscan.kernels.compiler import compiled
 from sgfscan.kernels.structs import Int64
@@ -38,19 +39,9 @@ class ScratchBoard(FlatBoard):
 
 
 @compiled
-def clear_scratch(board: ScratchBoard, height: int, width: int) -> None:
-    board.height, board.width, board.stride = height, width, width + 2
-    for cell in range((height + 2) * board.stride):
-        board.color[cell] = WALL
-    for row in range(height):
-        for column in range(width):
-            board.color[cell_at(board, row, column)] = EMPTY
-
-
-@compiled
 def load_matrix(board: ScratchBoard, matrix: Array) -> None:
     height, width = matrix.shape
-    clear_scratch(board, height, width)
+    lay_out(board, height, width)
     board.change_count = 0
     for row in range(height):
         for column in range(width):
@@ -124,7 +115,12 @@ def take_back(board: ScratchBoard, change_count: int) -> None:
 
 @compiled
 def lift_if_dead(board: ScratchBoard, start: int) -> int:
-    if count_liberties(board, start, 1) > 0:
+    # Most stones have a liberty of their own, and need no count.
+    has_liberty = False
+    for near in neighbours(board, start):
+        has_liberty |= board.color[near] == EMPTY
+    board.work += has_liberty
+    if has_liberty or count_liberties(board, start, 1) > 0:
         return 0
     lifted: int = board.stone_count
     for index in range(lifted):

@@ -7,9 +7,10 @@ import numpy as np
 from sgfscan.games.record import Array
 from sgfscan.games.steps import EMPTY, IS_MOVE
 from sgfscan.go.ataris import Atari
-from sgfscan.go.board import CELLS, cell_at
+from sgfscan.go.board import cell_at, lay_out
+from sgfscan.go.cell_sets import CELLS
 from sgfscan.go.ladders import LadderReader, find_escapes, list_defences
-from sgfscan.go.scratch import clear_scratch, count_liberties, is_ko_capture, play_without_undo
+from sgfscan.go.scratch import count_liberties, is_ko_capture, play_without_undo
 from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, BatchNode, unpack_step
 from sgfscan.kernels.compiler import compiled, kernel
 from sgfscan.kernels.structs import Flag, Int8, Int32, Int64, Struct
@@ -96,7 +97,7 @@ def _walk(
     reader, board = state.reader, state.reader.board
     for game_index in range(len(games)):
         game = games[game_index]
-        clear_scratch(board, game.height, game.width)
+        lay_out(board, game.height, game.width)
         for cell in range((game.height + 2) * board.stride):
             state.ko_at[cell] = _NO_KO
         work_left = WORK_PER_GAME

@@ -70,13 +70,16 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function that only other compiled functions call."""
-    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function that compiled functions call. Python runs it as it is written.
 
-
-def compiled_or_plain(function: Callable[P, R]) -> Callable[P, R]:
-    """As `compiled`, but Python may call it too, and then runs it as it is written."""
+    `njit` would compile a copy of it for each constant that it is called with.
+    """
     return cast(Callable[P, R], register_jitable(**_OPTIONS)(function))
+
+
+def recursive(function: Callable[P, R]) -> Callable[P, R]:
+    """As `compiled`, for a function that calls itself."""
+    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:

@@ -10,7 +10,7 @@ from sgfscan.games.kept import read_problems
 from sgfscan.games.options import Options, Selection
 from sgfscan.games.problems import Problem, add_capped
 from sgfscan.games.record import Array
-from sgfscan.go.replay import irregular_moves, replay
+from sgfscan.go.replay import replay
 from sgfscan.kernels.batch import Batch, make_batch
 from sgfscan.tables.catalog import TABLES
 from sgfscan.tables.columns import Replayed
@@ -80,7 +80,7 @@ def _replay_go(batch: Batch, needs: set[str], options: Options, requests: Reques
         "positions": batch.count_by_game(selected),
         "positions_with_atari": batch.count_by_game(selected & (in_atari > 0)),
         "empty_points": batch.count_by_game(empty_points(probes)["node"]),
-        "irregular_games": np.minimum(irregular_moves(batch, result), 1),
+        "irregular_games": np.asarray(result.irregular_moves).clip(max=1),
     }
     return _Run(result, refused + missed_requests(batch, probes), counts)
 

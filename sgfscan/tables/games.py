@@ -44,9 +44,9 @@ def game_ids(kept: pa.Table) -> pa.Array:
     ):
         content = b"%d %d %d %s%s" % (height, width, length, steps[: 2 * length], info.encode())
         # The same stones with the other side to play are another problem.
-        content += b"".join(
-            b" %d %d" % pair for pair in read_pairs(to_move).items() if pair[0] < nodes
-        )
+        if to_move:
+            turns = (pair for pair in read_pairs(to_move).items() if pair[0] < nodes)
+            content += b"".join(b" %d %d" % pair for pair in turns)
         ids.append(hashlib.blake2b(content, digest_size=16).hexdigest())
     return pa.array(ids, TEXT)
 
@@ -81,10 +81,7 @@ def _build_games(replayed: Replayed[Replay | InarowReplay]) -> Columns:
 
 
 def _build_go_games(replayed: Replayed[Any]) -> Columns:
-    from sgfscan.go.replay import irregular_moves
-
-    irregular = irregular_moves(replayed.batch, replayed.result)
-    return _build_games(replayed) | {"irregular_moves": irregular}
+    return _build_games(replayed) | {"irregular_moves": replayed.result.irregular_moves}
 
 
 GAMES = Table(

@@ -20,7 +20,8 @@ from sgfscan.games.steps import (
     ROW_SHIFT,
 )
 from sgfscan.games.symmetries import board_images
-from sgfscan.go.board import CELLS, Board, Change
+from sgfscan.go.board import Board, Change
+from sgfscan.go.cell_sets import CELLS
 from sgfscan.go.ladders import LadderReader
 from sgfscan.go.plane_kernels import Example, describe_boards, fill_planes, mark_ladders
 from sgfscan.go.planes import LADDER, Plane, Shows
