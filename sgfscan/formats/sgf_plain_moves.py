@@ -45,13 +45,19 @@ _GAME = re.compile(
     (?: [A-Z][A-Za-z]{0,63} (?:%(value)s\s*)+ | ;\s*(?![\sBW]) )*   # the header
     (?P<tail>
         (?: %(eight)s(?=;) )*                                       # the neatest form, quickly
-        (?: (?:\(\s*)? ;\s* (?:%(move)s\s*)? (?:%(remark)s)* )*
+        (?: (?:\(\s*)? ;\s* (?:%(remark)s)* (?:%(move)s\s* (?:%(remark)s)*)? )*
         (?P<closing> \) (?:\s*\))* )?
     )"""
     % _PARTS,
     re.VERBOSE,
 )
-_NODE = re.compile(rb";\s*(%(move)s|)\s*(?:%(remark)s)*" % _PARTS, re.VERBOSE)
+# Each match is a run of the neatest nodes, or else any one node.
+_NODES = re.compile(
+    rb"""((?:%(eight)s(?=;))+)
+    | ;\s* (?:%(remark)s)* (?:(%(move)s)\s* (?:%(remark)s)*)?"""
+    % _PARTS,
+    re.VERBOSE,
+)
 _VALUE = re.compile(PLAIN_VALUE, re.VERBOSE)
 
 _BRACKETS_AND_SPACE = b"[]()" + string.whitespace.encode()
@@ -102,7 +108,7 @@ def plain_steps(tail: bytes, height: int, width: int) -> npt.NDArray[np.uint16] 
     # A tail with no pass and no remark needs only its punctuation taken out.
     nodes = tail.translate(codes, _PUNCTUATION)
     if _OFF_BOARD in nodes or len(nodes) != 3 * tail.count(b";"):
-        moves = b"".join([move or _NO_MOVE for move in _NODE.findall(tail)])
+        moves = b"".join([run or move or _NO_MOVE for run, move in _NODES.findall(tail)])
         if max(height, width) <= 19:
             moves = moves.replace(b"[tt]", _PASS)
         nodes = moves.replace(b"[]", _PASS).translate(codes, _PUNCTUATION)

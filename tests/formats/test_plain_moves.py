@@ -15,6 +15,7 @@ PLAIN = {
     "Fox": "(;GM[1]SZ[9]  PB[北]HA[2]  ;AB[cc][gg];W[aa];B[tt];W[bb])",
     "line breaks": "(;SZ[9]\r\n;W[aa]\r\n;B[]\r\n; W[bb]\r\n)\r\n",
     "KGS": "(;SZ[9]\n;W[aa]WL[9.5]OW[3]C[北 [2k\\]: ;B[cc\\] :)\n]\n;B[]\n;W[bb]TB[aa][ab])",
+    "KGS, scored": "(;SZ[9];W[aa];B[];TW[aa][ab]\n[ac]TB[cc]W[bb]C[;B[cc\\]])",
     "OGS": "(;SZ[9]\n;W[aa]\n(;B[]\nC[a :)]\n(;W[bb]\n)))",
     "Pandanet": "(;\nSZ[9]CoPyright[x]\n;W[aa]WL[5]\n;B[tt]\n;W[bb]\n;OS[x]\n\n)",
     "GBK": "(;CA[GBK]SZ[9];W[aa]C[黑方];B[];W[bb])".encode("gbk"),
@@ -67,11 +68,12 @@ UNUSUAL = [
 def random_game(rng):
     text, depth = "(;" + rng.choice(HEADERS), 1
     nests, remarks = rng.random() < 0.3, rng.sample(USUAL, rng.choice([1, 1, 3]))
-    for _ in range(rng.randrange(20)):
+    for _ in range(rng.randrange(30)):
         if nests and rng.random() < 0.8:
             text, depth = text + "(", depth + 1
         point = rng.choice(["", "tt"]) if rng.random() < 0.05 else rng.choices("abcdefghi", k=2)
-        text += f";{rng.choice('BW')}[{''.join(point)}]{rng.choice(remarks)}"
+        before = rng.choice(remarks) if rng.random() < 0.1 else ""
+        text += f";{before}{rng.choice('BW')}[{''.join(point)}]{rng.choice(remarks)}"
         text += rng.choice(UNUSUAL) if rng.random() < 0.03 else ""
     text += rng.choice([")", ")\n"]) * (depth + rng.choice([0] * 20 + [-1, 1]))
     return text.encode(rng.choice(["utf-8", "utf-8", "gbk"]))
