@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain
 from typing import TypeVar
 
@@ -180,7 +181,14 @@ def _has_fox_clock(properties: Properties) -> bool:
 
 def read_server(properties: Properties) -> str | None:
     clues = [value for name in ("AP", "PC", "US", "SO", "CP") for value in properties.get(name, ())]
-    match = _SERVERS.search(" ".join(clues).lower())
-    if _has_fox_clock(properties) and (not match or _has_fox_komi(properties)):
+    server = _server_named_in(" ".join(clues))
+    if _has_fox_clock(properties) and (not server or _has_fox_komi(properties)):
         return "fox"
+    return server
+
+
+# Games of one server lie together, and name it in the same words.
+@lru_cache(maxsize=4)
+def _server_named_in(text: str) -> str | None:
+    match = _SERVERS.search(text.lower())
     return match.lastgroup if match else None

@@ -1,6 +1,7 @@
 """Working out which games a scan adds and withdraws, by comparing the shards that come and go."""
 
 import hashlib
+import marshal
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -70,7 +71,8 @@ def _hashed(store: Store, shards: list[Shard]) -> Iterator[tuple[object, ...]]:
         if not set(names) <= set(rows.column_names):
             return [None] * len(rows)
         values = zip(*(rows[name].to_pylist() for name in names), strict=True)
-        return [hashlib.blake2b(ascii(row).encode(), digest_size=12).digest() for row in values]
+        # Later versions of `marshal` may write equal values differently.
+        return [hashlib.blake2b(marshal.dumps(row, 2), digest_size=12).digest() for row in values]
 
     for rows in _games(store, shards, _OUTLINE + _DETAIL):
         keys = (rows[name].to_pylist() for name in _KEY)

@@ -31,7 +31,7 @@ from sgfscan.sources.unpacker import PassedOver
 from sgfscan.tables.batches import in_batches, read_entry, split_rows
 from sgfscan.tables.request import games_asked_by_node
 
-_BURST_SIZE = 200_000
+_BURST_SIZE = 1_000_000
 # Counts that come from reading, which the kept games cannot give again.
 _FROM_READING = ("passed_over:", "left_out:")
 
