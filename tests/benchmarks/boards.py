@@ -2,10 +2,12 @@
 
 import itertools
 import os
+import shutil
 import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 
 import numba
 import numpy as np
@@ -73,6 +75,11 @@ def write_files(boards):
     np.save("few.npy", boards[:40])
 
 
+def scan_anew(path, tables):
+    shutil.rmtree("out")
+    sgfscan.scan(path, out="out", tables=tables, jobs=1)
+
+
 def main(records, count=100_000):
     cores = os.sched_getaffinity(0)
     positions = sgfscan.iter_positions(records, at=range(5, 400, 5))
@@ -85,13 +92,12 @@ def main(records, count=100_000):
     os.sched_setaffinity(0, [min(cores)])
     plain = seconds(lambda: flood_fill(boards))
     print(f"{len(boards):,} boards; the flood fill takes {plain / len(boards) * 1e6:.1f} us each")
-    target("liberty_counts", seconds(lambda: sgfscan.liberty_counts(boards, jobs=1)) / plain, 1)
+    target("liberty_counts", seconds(lambda: sgfscan.liberty_counts(boards, jobs=1)) / plain, 0.6)
     start_up = min(fresh_scan(["few.npy"], "out", "-j1").seconds for _ in range(2))
     print(f"Starting a scan's process takes {start_up / plain:.1f} flood fills more.")
     for name, tables, limit in [("parquet", "stones", 10), ("npz", "stones", 10), ("npy", "", 16)]:
         # `--tables stones` alone would check every stone. A selected one is always answered.
-        options = {"tables": (tables and "games") or None, "jobs": 1, "overwrite": True}
-        taken = seconds(lambda: sgfscan.scan(f"boards.{name}", out="out", **options))  # noqa: B023
+        taken = seconds(partial(scan_anew, f"boards.{name}", (tables and "games") or None))
         target(f"scan of .{name}, {tables or 'default tables'}", taken / plain, limit)
 
     os.sched_setaffinity(0, cores)
