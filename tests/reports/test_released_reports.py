@@ -7,7 +7,8 @@ Each was made with, and then lost its `_sgfscan` folder:
         --stone C3 --variations --solve vcf --format FORMAT -o tests/reports/VERSION-FORMAT
 
 From format 2 on, `data/gnugo/13x13-13.sgf` is a further input, and `events` a further table. From
-format 3 on, `tests/cases/problem-book.sgf` is a further input, with `--annotations all`.
+format 3 on, `tests/cases/problem-book.sgf` is a further input, with `--annotations all`. From
+format 4 on, `sgfscan evaluate --visits 1 --size 9` was run too.
 """
 
 import json
@@ -22,7 +23,7 @@ from tests.support.scans import board, rows
 REPORTS = Path(__file__).parent
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_opens_whole(version):
     parquet, csv = REPORTS / f"{version}-parquet", REPORTS / f"{version}-csv"
     written = json.loads((parquet / "manifest.json").read_text())["tables"]
@@ -42,12 +43,13 @@ def test_opens_whole(version):
         assert rows(sgfscan.stats(out, "size"), "size", "games")[:3] == [
             ("5x5", 4),
             ("7x4", 1),
-            ("9x9", 1 + (version >= 3)),
+            # The book has three problems, which format 3 kept as one game.
+            ("9x9", {3: 2, 4: 4}.get(version, 1)),
         ]
         sgfscan.report(out, "page.html")
 
 
-@pytest.mark.parametrize("name", ["2-parquet", "2-csv", "3-parquet", "3-csv"])
+@pytest.mark.parametrize("name", ["2-parquet", "2-csv", "3-parquet", "3-csv", "4-parquet", "4-csv"])
 def test_later_formats_keep_their_games(name):
     out = REPORTS / name
     for row in rows(sgfscan.read_table(out, "boards"))[::9]:
@@ -59,3 +61,12 @@ def test_later_formats_keep_their_games(name):
     signatures = sgfscan.query(out, f"FROM games WHERE {chosen}")["signature"]
     assert list(sgfscan.scan("games.sgf")["games"]["signature"]) == list(signatures)
     assert len(sgfscan.find(out, event="ko")) > 0
+
+
+@pytest.mark.parametrize("name", ["4-parquet", "4-csv"])
+def test_evaluations_open_whole(name):
+    stored = pd.read_parquet(REPORTS / name / "_evaluations")
+    found = sgfscan.query(REPORTS / name, "FROM evaluations JOIN games USING (source, game)")
+    columns = "game_id", "node", "black_lead", "black_win_rate", "model", "visits"
+    assert sorted(rows(found, *columns)) == sorted(rows(stored, *columns))
+    assert len(stored) > 40

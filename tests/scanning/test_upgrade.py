@@ -127,8 +127,12 @@ def test_a_damaged_old_part_is_replaced_from_its_file():
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("version", [1, 2, 3], indirect=True)
-@pytest.mark.parametrize("inputs_are_gone", [False, True])
+@pytest.mark.parametrize(
+    ("version", "inputs_are_gone"),
+    # Today's format needs no upgrade, so its missing input is refused.
+    [*itertools.product([1, 2, 3], [False, True]), (4, False)],
+    indirect=["version"],
+)
 def test_every_format_upgrades_and_its_games_stay_run_1(version, format, inputs_are_gone):
     before, games = old_rows(format), rows(sgfscan.read_table(format, "games"), "source", "game")
     as_run_1 = [(1, "added", *game) for game in games]
@@ -155,6 +159,23 @@ def test_a_report_that_an_earlier_version_left_unfinished(version):
     assert all_rows("stopped", sort=True) == all_rows("fresh", sort=True)
     assert len(replayed("stopped")) == 15
     assert not Path("stopped/_sgfscan/swap.json").exists()
+
+
+@pytest.mark.parametrize("version", [4], indirect=True)
+def test_a_publication_that_a_released_version_left_unfinished(version):
+    assert len(sgfscan.read_table("stopped", "games")) == 15
+    scan("in", out="stopped", jobs=1)
+    scan("in", out="fresh", jobs=1)
+    assert all_rows("stopped", sort=True) == all_rows("fresh", sort=True)
+    assert (len(replayed("stopped")), manifest("stopped")["run"]) == (15, 2)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("version", [4], indirect=True)
+def test_evaluations_outlast_a_scan(version, format):
+    upgrade(format)
+    nodes = rows(sgfscan.read_table(format, "evaluations"), "source", "node")
+    assert {("in/1.sgf", node) for node in range(1, 51)} <= set(nodes)
 
 
 @pytest.mark.parametrize("version", [2], indirect=True)

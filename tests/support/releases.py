@@ -5,6 +5,8 @@ Each holds `in`, and its reports `parquet` and `csv` in shards of 3,000 bytes. B
 - Format 1 has `asked`, from `in/1.sgf` with `--solve vcf --requests r.csv`.
 - Format 2 has `ko-FORMAT` of `ko`, and `long-FORMAT` of `long` with `--tables positions`.
 - Format 3 has `stopped`, whose rerun was killed while it replaced the rows of `in/1.sgf`.
+- Format 4 has evaluations of `in/1.sgf`, and `stopped`, whose second run was killed while it moved
+  its parts into place.
 """
 
 import tarfile
