@@ -113,7 +113,7 @@ class PuzzleSearch(Search):
     def headline(self) -> str:
         searched = f"{self.games_searched:,} of " if self.games_searched < self.game_count else ""
         games = counted(self.game_count, "game")
-        return f"Found {counted(self.hit_count, 'puzzle')} in {searched}{games}."
+        return f"Found {counted(self.hit_count, 'puzzle')} by searching {searched}{games}."
 
     def printed_columns(self) -> list[str]:
         unprinted = ("node", "row", "column", "line_cells")

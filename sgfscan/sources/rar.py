@@ -29,7 +29,7 @@ def rar_entries(path: str) -> Generator[Member, None, None]:
         from unrar.cffi._unrarlib import ffi, lib  # type: ignore
     except ImportError:
         # An `OSError` with a number is tried again by the next scan.
-        message = "RAR files need an extra: pip install 'sgfscan[rar]'"
+        message = 'RAR files need UnRAR: install sgfscan\'s extra "rar"'
         raise OSError(errno.ENOTSUP, message) from None
 
     yield from _Archive(ffi, lib, path).entries()

@@ -231,7 +231,7 @@ def test_rar_volumes_are_read_once():
 def test_rar_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "unrar.cffi._unrarlib", None)
     (skipped,) = cut_file(*files(write("a.rar", rar([("a.sgf", GAME)]))), Options())
-    assert ("sgfscan[rar]" in skipped.problem.message, skipped.retry) == (True, True)
+    assert ('extra "rar"' in skipped.problem.message, skipped.retry) == (True, True)
 
 
 @pytest.mark.parametrize("kind", ["zip", "7z", "tar", "tar.gz", "rar"])
