@@ -8,7 +8,7 @@ from sgfscan.games.record import Array
 from sgfscan.go.board import Board, cell_at, group_at, liberties_at, point_of
 from sgfscan.go.cell_sets import CELLS, first, pop_first
 from sgfscan.kernels.batch import SETUP, BatchNode
-from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.compiler import compiled, part_of_caller
 from sgfscan.kernels.structs import Int8, Int16, Int32, Int64, Struct
 
 CAUSES = ("setup", "opponent", "ko", "self")
@@ -52,7 +52,7 @@ class AtariTracker(Struct):
     watched_count: Int64  # How many there are.
 
 
-@compiled
+@part_of_caller
 def follow_ataris(
     tracker: AtariTracker, ataris: Array, board: Board, node: BatchNode, ko: bool
 ) -> bool:
@@ -98,7 +98,7 @@ def _watch(tracker: AtariTracker, ataris: Array, cell: int) -> int:
     return tracker.used
 
 
-@compiled
+@part_of_caller
 def _settle_fates(tracker: AtariTracker, ataris: Array, board: Board) -> None:
     kept = 0
     for index in range(tracker.watched_count):
@@ -118,7 +118,7 @@ def _fate_now(atari: Atari, board: Board) -> int:
     return STANDING if board.color[atari.cell] == atari.color else REMOVED
 
 
-@compiled
+@part_of_caller
 def _end_ataris(tracker: AtariTracker, ataris: Array, board: Board) -> None:
     """Close the ataris that are over, and mark the groups in atari that the rest follow."""
     kept = 0

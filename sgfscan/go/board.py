@@ -12,10 +12,11 @@ from sgfscan.games.record import Array
 from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go.cell_sets import CELLS, CellSet, add, discard, empty, pop_first
 from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.compiler import compiled, part_of_caller, wide
 from sgfscan.kernels.structs import Int32, Int64, Struct
 
 WALL = 3
+_ADD, _SUBTRACT = wide(1), wide(-1)
 
 
 class FlatBoard(Struct):
@@ -90,8 +91,8 @@ def lay_out(board: FlatBoard, height: int, width: int) -> None:
     for cell in range((height + 2) * board.stride):
         board.color[cell] = WALL
     for row in range(height):
-        for cell in range(cell_at(board, row, 0), cell_at(board, row, width)):
-            board.color[cell] = EMPTY
+        for column in range(width):
+            board.color[cell_at(board, row, column)] = EMPTY
 
 
 @compiled
@@ -141,7 +142,7 @@ def is_ko_stone(board: Board, cell: int, lifted: int) -> bool:
     return lifted == 1 and group.stones.count == 1 and group.liberties.count == 1
 
 
-@compiled
+@part_of_caller
 def rewind(board: Board, history: Array, length: int) -> None:
     """As with `carry_out`, the groups are stale until `regroup`."""
     while board.history_length > length:
@@ -186,7 +187,7 @@ def regroup(board: Board) -> None:
                 leader = min(leader, board.leader[near])
         group = board.group[leader]
         if leader != cell:
-            _tally(board, leader, -1)
+            _tally(board, leader, _SUBTRACT)
         board.leader[cell] = leader
         add(group.stones, cell)
         for near in neighbours(board, cell):
@@ -194,10 +195,10 @@ def regroup(board: Board) -> None:
                 add(group.liberties, near)
             elif board.color[near] == color and board.leader[near] > leader:
                 _merge(board, board.leader[near], leader)
-        _tally(board, leader, 1)
+        _tally(board, leader, _ADD)
 
 
-@compiled
+@part_of_caller
 def copy_matrix(board: Board, matrices: Array, start: int) -> int:
     """Append the 0/1/2 matrix to a flat array, and return where it ends."""
     for cell in range(end_cell(board)):
@@ -222,19 +223,19 @@ def _set_color(board: Board, cell: int, color: int) -> None:
         leader = board.leader[near]
         if leader:
             liberties = board.group[leader].liberties
-            _tally(board, leader, -1)
+            _tally(board, leader, _SUBTRACT)
             if color == EMPTY:
                 add(liberties, cell)
             else:
                 discard(liberties, cell)
-            _tally(board, leader, 1)
+            _tally(board, leader, _ADD)
 
 
 @compiled
 def _break_up(board: Board, leader: int) -> None:
     """Make the group's stones loose."""
     group = board.group[leader]
-    _tally(board, leader, -1)
+    _tally(board, leader, _SUBTRACT)
     while group.stones.count:
         cell = pop_first(group.stones)
         board.leader[cell] = 0
@@ -242,10 +243,10 @@ def _break_up(board: Board, leader: int) -> None:
     empty(group.liberties)
 
 
-@compiled
+@part_of_caller
 def _merge(board: Board, leader: int, new_leader: int) -> None:
     group, joined = board.group[leader], board.group[new_leader]
-    _tally(board, leader, -1)
+    _tally(board, leader, _SUBTRACT)
     while group.stones.count:
         cell = pop_first(group.stones)
         board.leader[cell] = new_leader
@@ -254,7 +255,7 @@ def _merge(board: Board, leader: int, new_leader: int) -> None:
         add(joined.liberties, pop_first(group.liberties))
 
 
-@compiled
+@part_of_caller
 def _lift(board: Board, history: Array, leader: int) -> None:
     """No other stone may be loose."""
     _break_up(board, leader)
@@ -262,7 +263,7 @@ def _lift(board: Board, history: Array, leader: int) -> None:
         cell = pop_first(board.loose)
         board.lifted_at[cell, board.color[cell]] = board.node
         _remember(board, history, cell)
-        _set_color(board, cell, EMPTY)
+        _set_color(board, cell, wide(EMPTY))
 
 
 @compiled
@@ -274,7 +275,7 @@ def _remember(board: Board, history: Array, cell: int) -> None:
 
 @compiled
 def _tally(board: Board, leader: int, sign: int) -> None:
-    """Add a group to the totals, or with -1 take it out of them."""
+    """Add a group to the totals, or take it out of them."""
     group, color = board.group[leader], board.color[leader]
     board.stones[color] += sign * group.stones.count
     board.groups[color] += sign

@@ -174,7 +174,7 @@ def _judge(
     for index in range(len(moves)):
         cell = cell_at(board, moves[index, 0], moves[index, 1])
         lifted = put_stone(board, cell, color)
-        if cell == barred or count_liberties(board, cell, 1) == 0:
+        if cell == barred or count_liberties(board, cell, wide(1)) == 0:
             results[index] = _ILLEGAL
         elif board.color[target] == EMPTY:
             results[index] = WIN
@@ -241,7 +241,7 @@ def _leads_group_near(board: ScratchBoard, cell: int, row: int, column: int) -> 
     """Whether the cell is the first of a group of the right size that lies near the point."""
     if board.color[cell] in (board.color[cell - 1], board.color[cell - board.stride]):
         return False
-    count_liberties(board, cell, SAFE_LIBERTIES)
+    count_liberties(board, cell, wide(SAFE_LIBERTIES))
     is_near = False
     for stone in board.stones[: board.stone_count]:
         r, c = point_of(board, stone)

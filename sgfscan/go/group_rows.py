@@ -8,7 +8,7 @@ from sgfscan.games.record import Array
 from sgfscan.go.board import Board, end_cell
 from sgfscan.go.cell_sets import CELLS, add, pop_first
 from sgfscan.go.groups import Checks, append_check, same_check
-from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.compiler import compiled, part_of_caller
 from sgfscan.kernels.structs import Int64, Struct
 
 
@@ -20,7 +20,7 @@ class GroupRuns(Struct):
     latest_node: Int64  # The last of those.
 
 
-@compiled
+@part_of_caller
 def update_runs(runs: GroupRuns, checks: Checks, board: Board) -> bool:
     """Look at a selected position. False if there is no room for its rows."""
     while board.touched.count:

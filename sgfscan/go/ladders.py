@@ -18,7 +18,7 @@ from sgfscan.go.scratch import (
     put_stone,
     take_back,
 )
-from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.compiler import compiled, kernel, part_of_caller, wide
 from sgfscan.kernels.structs import Int64, Struct
 from sgfscan.liberties import Cell, check_stone
 
@@ -78,10 +78,10 @@ def _escapes_on_matrix(reader: LadderReader, matrix: Array, row: int, column: in
     load_matrix(board, matrix)
     reader.work_limit = NO_WORK_LIMIT
     stone = cell_at(board, row, column)
-    return find_escapes(reader, stone, list_defences(reader, stone, 0))
+    return find_escapes(reader, stone, list_defences(reader, stone, wide(0)))
 
 
-@compiled
+@part_of_caller
 def find_escapes(reader: LadderReader, stone: int, defences: int) -> int:
     """Put in `reader.escapes` those of the defences just listed that work. Returns how many they
     are, or `UNREAD`.
@@ -137,13 +137,13 @@ def any_works(reader: LadderReader, stone: int, color: int, first: int, end: int
         lifted = put_stone(board, move, mover)
         if mover == defender:
             # A defence that lifts its own stone joins the group and leaves it no liberty.
-            liberties = count_liberties(board, stone, 3)
+            liberties = count_liberties(board, stone, wide(3))
             if liberties < 2:
                 continue
             # With three liberties the group is safe, and the chaser has nothing to try.
             reader.moves[top], reader.moves[top + 1] = board.liberties[0], board.liberties[1]
             replies_end = top + 2 if liberties == 2 else top
-        elif count_liberties(board, move, 1) == 0 or is_ko_capture(board, move, lifted):
+        elif count_liberties(board, move, wide(1)) == 0 or is_ko_capture(board, move, lifted):
             # Every ko goes to the defender.
             continue
         else:
@@ -161,7 +161,7 @@ def list_defences(reader: LadderReader, stone: int, first: int) -> int:
     they end. Captures come first, since they more often end the reading at once.
     """
     board = reader.board
-    count_liberties(board, stone, 2)
+    count_liberties(board, stone, wide(2))
     liberty, stones, own_stamp = board.liberties[0], board.stone_count, board.latest_stamp
     for index in range(stones):
         reader.defended[index] = board.stones[index]
@@ -170,7 +170,7 @@ def list_defences(reader: LadderReader, stone: int, first: int) -> int:
         for near in neighbours(board, reader.defended[index]):
             # A stone with a later stamp belongs to a group that was just counted.
             is_new = board.color[near] == opponent and board.stamp[near] < own_stamp
-            if is_new and count_liberties(board, near, 2) == 1:
+            if is_new and count_liberties(board, near, wide(2)) == 1:
                 end = _add_move(reader, first, end, board.liberties[0])
     reader.capture_count = end - first
     return _add_move(reader, first, end, liberty)

@@ -12,7 +12,7 @@ from sgfscan.go.ladders import FAILS, WORKS, LadderReader, any_works, list_defen
 from sgfscan.go.planes import KO, LADDER, LIBERTIES, OPPONENT, PLAYER, Shows
 from sgfscan.go.scratch import count_liberties
 from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import inlined, kernel
+from sgfscan.kernels.compiler import inlined, kernel, wide
 from sgfscan.kernels.structs import Int8, Int16, Int32, Int64, Struct
 
 
@@ -102,7 +102,7 @@ def mark_ladders(reader: LadderReader, read_at: Array, examples: Array, points: 
             cell = go.cell_at(board, point // board.width, point % board.width)
             if read_at[cell] != index:
                 is_caught = _is_caught(reader, cell)
-                count_liberties(board, cell, 3)
+                count_liberties(board, cell, wide(3))
                 for stone in board.stones[: board.stone_count]:
                     read_at[stone] = index
                     row, column = go.point_of(board, stone)
@@ -113,8 +113,8 @@ def mark_ladders(reader: LadderReader, read_at: Array, examples: Array, points: 
 def _is_caught(reader: LadderReader, stone: int) -> bool:
     board = reader.board
     start_reading(reader)
-    if count_liberties(board, stone, 3) == 1:
-        defences = list_defences(reader, stone, 0)
+    if count_liberties(board, stone, wide(3)) == 1:
+        defences = list_defences(reader, stone, wide(0))
         return any_works(reader, stone, board.color[stone], 0, defences, defences) == FAILS
     reader.moves[0], reader.moves[1] = board.liberties[0], board.liberties[1]
     return any_works(reader, stone, BLACK + WHITE - board.color[stone], 0, 2, 2) == WORKS

@@ -16,7 +16,7 @@ from sgfscan.go.board import cell_at, has_stone
 from sgfscan.go.reading_moves import list_moves, rank, take_best
 from sgfscan.go.reading_state import MAX_DEPTH, MOVES, PASS, SLOTS, CaptureReader, TableEntry
 from sgfscan.go.scratch import count_liberties, load_matrix, put_stone, take_back
-from sgfscan.kernels.compiler import compiled, kernel, recursive, wide
+from sgfscan.kernels.compiler import compiled, kernel, wide
 from sgfscan.liberties import Cell
 
 RESULTS = ("fail", "win", "ko", "unknown")
@@ -141,7 +141,7 @@ def list_first_moves(reader: CaptureReader, target: int, color: int) -> int:
     """Put the moves to try in `reader.moves`, and return how many they are."""
     reader.target, reader.defender = target, reader.board.color[target]
     reader.top = reader.natural_count = 0
-    liberties = count_liberties(reader.board, target, SAFE_LIBERTIES)
+    liberties = count_liberties(reader.board, target, wide(SAFE_LIBERTIES))
     if liberties < SAFE_LIBERTIES:
         list_moves(reader, color, liberties, False)
     return int(reader.top)
@@ -180,12 +180,12 @@ def _deepen(reader: CaptureReader, color: int, allowance: int) -> int:
     return result
 
 
-@recursive
+@compiled
 def _wins(reader: CaptureReader, color: int, allowance: int, depth: int) -> int:
     """`WIN`, `FAIL` or `UNKNOWN` for the side to move. The board is left as it was."""
     board, defends, is_root = reader.board, color == reader.defender, depth == reader.root
     captured, kept = (FAIL, WIN) if defends else (WIN, FAIL)
-    liberties = count_liberties(board, reader.target, SAFE_LIBERTIES)
+    liberties = count_liberties(board, reader.target, wide(SAFE_LIBERTIES))
     stones = board.stone_count
     if liberties == 0 or liberties == SAFE_LIBERTIES:
         return kept if liberties else captured
@@ -215,7 +215,7 @@ def _wins(reader: CaptureReader, color: int, allowance: int, depth: int) -> int:
     while index < reader.top or not is_listed:
         if index == reader.top:
             if hint != PASS:
-                count_liberties(board, reader.target, SAFE_LIBERTIES)
+                count_liberties(board, reader.target, wide(SAFE_LIBERTIES))
             list_moves(reader, color, liberties, liberties_only)
             rank(reader, index, color, is_root, defends and not is_plain_atari)
             is_listed = True
@@ -260,7 +260,7 @@ def _play(reader: CaptureReader, cell: int, color: int, depth: int) -> int:
     if cell == PASS:
         return 0
     first_change, lifted = board.change_count, put_stone(board, cell, color)
-    liberties = count_liberties(board, cell, 2)
+    liberties = count_liberties(board, cell, wide(2))
     can_be_taken_back = lifted == 1 and liberties == 1
     if can_be_taken_back and board.stone_count == 1:
         # The master may take even a barred ko, since it could first play a threat.
@@ -285,7 +285,7 @@ def _play(reader: CaptureReader, cell: int, color: int, depth: int) -> int:
 @compiled
 def _cost(reader: CaptureReader, liberties_before: int, lifted: int) -> int:
     """Of the attacker's move that was just played."""
-    liberties = count_liberties(reader.board, reader.target, SAFE_LIBERTIES)
+    liberties = count_liberties(reader.board, reader.target, wide(SAFE_LIBERTIES))
     if liberties < liberties_before:
         return liberties - 1
     return 0 if liberties == 1 else 1 if lifted else 2
@@ -361,11 +361,11 @@ def _strongest_reply(reader: CaptureReader, winner: int) -> tuple[int, int]:
         lifted = _play(reader, cell, loser, depth)
         is_tried = lifted >= 0 and has_stone(board, reader.target)
         if is_tried and not defends:
-            is_sound = lifted > 0 or count_liberties(board, cell, 2) == 2
-            is_tried = is_sound and count_liberties(board, reader.target, 2) == 1
+            is_sound = lifted > 0 or count_liberties(board, cell, wide(2)) == 2
+            is_tried = is_sound and count_liberties(board, reader.target, wide(2)) == 1
         reader.root, reader.nodes_left = depth + 1, NODE_LIMIT
         if is_tried and _deepen(reader, winner, wide(ALLOWANCE)) == WIN and reader.found_count:
-            liberties = count_liberties(board, reader.target, SAFE_LIBERTIES)
+            liberties = count_liberties(board, reader.target, wide(SAFE_LIBERTIES))
             effort = (SAFE_LIBERTIES + 1) * reader.spent + liberties
             if effort > hardest:
                 reply, answer, hardest = cell, reader.found[0], effort

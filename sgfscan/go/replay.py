@@ -15,7 +15,7 @@ from sgfscan.go.group_rows import GroupRuns, end_runs, update_runs
 from sgfscan.go.groups import Checks, append_check, new_checks, trim
 from sgfscan.go.tactics import Tactics, read_tactics
 from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, BatchNode, OutputTooLarge, unpack_step
-from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.compiler import kernel, part_of_caller, wide
 from sgfscan.kernels.structs import Flag, Int8, Int16, Int32, Int64, Struct
 
 
@@ -163,7 +163,7 @@ def _replay(
     return True
 
 
-@compiled
+@part_of_caller
 def _follow_turns(steps: Array, node: BatchNode, position: NodeFacts, parent: NodeFacts) -> None:
     mover, white_has_moved = parent.last_mover, parent.white_has_moved
     if node.parent < 0:
@@ -179,7 +179,7 @@ def _follow_turns(steps: Array, node: BatchNode, position: NodeFacts, parent: No
     position.white_has_moved = white_has_moved
 
 
-@compiled
+@part_of_caller
 def _retakes_ko(board: Board, nodes: Array, node: BatchNode, positions: Array) -> bool:
     """Whether this ko capture lifted the stone that took a ko in the position before."""
     if node.position_before < 0 or node.has_setup or not positions[node.position_before].ko_capture:
@@ -189,11 +189,11 @@ def _retakes_ko(board: Board, nodes: Array, node: BatchNode, positions: Array) -
     return is_next and not go.has_stone(board, go.cell_at(board, before.row, before.column))
 
 
-@compiled
+@part_of_caller
 def _carry_out(
     board: Board, history: Array, steps: Array, node: BatchNode, position: NodeFacts
 ) -> None:
-    lifted = 0
+    lifted = wide(0)
     for step in steps[node.first_step : node.end_step]:
         _, row, column = unpack_step(step)
         if row >= 0 and step & IS_MOVE:
@@ -220,7 +220,7 @@ def _carry_out(
         position.self_atari = not position.ko_capture
 
 
-@compiled
+@part_of_caller
 def _observe(
     state: _State, node: BatchNode, position: NodeFacts, probes: Array, result: Replay
 ) -> bool:
@@ -237,7 +237,7 @@ def _observe(
     return fits
 
 
-@compiled
+@part_of_caller
 def _answer(probe: Probe, board: Board, stones: Checks) -> bool:
     first = end = 0
     if probe.row == EVERY_STONE:

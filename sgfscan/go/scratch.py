@@ -14,7 +14,7 @@ from sgfscan.games.steps import BLACK, EMPTY, IS_MOVE, WHITE
 from sgfscan.go.board import FlatBoard, cell_at, lay_out, neighbours
 from sgfscan.go.cell_sets import CELLS
 from sgfscan.kernels.batch import unpack_step
-from sgfscan.kernels.compiler import compiled
+from sgfscan.kernels.compiler import compiled, wide
 from sgfscan.kernels.structs import Int64
 
 # The longest line of moves that can be taken back: enough to fill the board twice.
@@ -103,7 +103,9 @@ def play_without_undo(board: ScratchBoard, step: int) -> int:
 @compiled
 def is_ko_capture(board: ScratchBoard, cell: int, lifted: int) -> bool:
     """Whether the move just played lifted one stone, and is a lone stone with one liberty."""
-    return bool(lifted == 1 and count_liberties(board, cell, 2) == 1 and board.stone_count == 1)
+    return bool(
+        lifted == 1 and count_liberties(board, cell, wide(2)) == 1 and board.stone_count == 1
+    )
 
 
 @compiled
@@ -120,11 +122,11 @@ def lift_if_dead(board: ScratchBoard, start: int) -> int:
     for near in neighbours(board, start):
         has_liberty |= board.color[near] == EMPTY
     board.work += has_liberty
-    if has_liberty or count_liberties(board, start, 1) > 0:
+    if has_liberty or count_liberties(board, start, wide(1)) > 0:
         return 0
     lifted: int = board.stone_count
     for index in range(lifted):
-        _change(board, board.stones[index], EMPTY)
+        _change(board, board.stones[index], wide(EMPTY))
     board.last_lifted = start
     return lifted
 

@@ -12,7 +12,7 @@ from sgfscan.go.cell_sets import CELLS
 from sgfscan.go.ladders import LadderReader, find_escapes, list_defences
 from sgfscan.go.scratch import count_liberties, is_ko_capture, play_without_undo
 from sgfscan.kernels.batch import MOVE, NO_POSITION, Batch, BatchNode, unpack_step
-from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.compiler import kernel, part_of_caller, wide
 from sgfscan.kernels.structs import Flag, Int8, Int32, Int64, Struct
 
 REPLIES = ("capture", "extend", "elsewhere")
@@ -110,7 +110,7 @@ def _walk(
                 while following < game.end_main_line and nodes[following].kind == NO_POSITION:
                     following += 1
                 atari, reading = ataris[state.next_atari], readings[state.next_atari]
-                defences = list_defences(reader, atari.cell, 0)
+                defences = list_defences(reader, atari.cell, wide(0))
                 reading.reply = NO_REPLY
                 if following < game.end_main_line and nodes[following].color == atari.color:
                     reading.reply = _reply(reader, nodes[following], defences)
@@ -134,7 +134,7 @@ def _walk(
     return True
 
 
-@compiled
+@part_of_caller
 def _carry_out(state: _State, nodes: Array, steps: Array, fighting: Array, index: int) -> None:
     """Change the board as the node does, and note a ko capture or a snapback."""
     board, node, fight = state.reader.board, nodes[index], fighting[index]
@@ -153,7 +153,7 @@ def _carry_out(state: _State, nodes: Array, steps: Array, fighting: Array, index
         if node.position_before >= 0 and fighting[node.position_before].lifted_cell == cell:
             before = nodes[node.position_before]
             taker = cell_at(board, before.row, before.column)
-            count_liberties(board, taker, CELLS)
+            count_liberties(board, taker, wide(CELLS))
             if board.color[taker] == before.color != color and board.stone_count >= 2:
                 bait_taker = taker
         lifted = play_without_undo(board, steps[step])
@@ -169,7 +169,7 @@ def _carry_out(state: _State, nodes: Array, steps: Array, fighting: Array, index
             state.ko_at[cell] = state.ko_at[fight.lifted_cell] = index
 
 
-@compiled
+@part_of_caller
 def _reply(reader: LadderReader, node: BatchNode, defences: int) -> int:
     if node.kind == MOVE:
         cell = cell_at(reader.board, node.row, node.column)
@@ -179,7 +179,7 @@ def _reply(reader: LadderReader, node: BatchNode, defences: int) -> int:
     return ELSEWHERE
 
 
-@compiled
+@part_of_caller
 def _holds(reader: LadderReader, atari: Atari, node: BatchNode) -> bool:
     """Whether the node's move is a stone of the atari whose defences were just listed."""
     cell, found = cell_at(reader.board, node.row, node.column), False

@@ -25,7 +25,7 @@ from sgfscan.inarow.shapes import (
     windows,
     winning_points,
 )
-from sgfscan.kernels.compiler import compiled, recursive, wide
+from sgfscan.kernels.compiler import compiled, wide
 
 # The lists of the search by fours start here, above one that its caller may keep.
 _BOTTOM = CELLS
@@ -47,7 +47,7 @@ def find_fours(search: SearchState, reply: int, depth: int, jumps: int) -> int:
     return _attack(search, wide(PASS), wide(reply), wide(depth), wide(jumps), wide(_BOTTOM))
 
 
-@recursive
+@compiled
 def _attack(search: SearchState, last: int, reply: int, depth: int, jumps: int, top: int) -> int:
     slot, key = search.hash & search.failure_mask, search.hash + search.call
     limits = search.failures[slot, 1]
@@ -155,7 +155,7 @@ def list_defences(search: SearchState) -> int:
     return total
 
 
-@recursive
+@compiled
 def _plan_wins(search: SearchState, entry: int, reply: int, top: int, marking: int) -> bool:
     """Replay the plan from `entry`; if `marking`, mark the points that it relies on."""
     four, attacker, defender = search.plan[entry, CELL], search.attacker, search.defender

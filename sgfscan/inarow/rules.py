@@ -3,7 +3,7 @@
 from sgfscan.games.steps import EMPTY
 from sgfscan.inarow.board import Board
 from sgfscan.inarow.lines import ends, fours_along, makes_line, straighteners
-from sgfscan.kernels.compiler import compiled, recursive, wide
+from sgfscan.kernels.compiler import compiled, wide
 
 
 @compiled
@@ -28,7 +28,7 @@ def floats(board: Board, cell: int) -> bool:
     return bool(board.rules.gravity and board.color[cell + board.stride] == EMPTY)
 
 
-@recursive
+@compiled
 def breaks_a_ban(board: Board, cell: int, color: int) -> bool:
     rules = board.rules
     if makes_line(board, cell, color):

@@ -21,7 +21,7 @@ from sgfscan.games.steps import (
     POINT_MASK,
     ROW_SHIFT,
 )
-from sgfscan.kernels.compiler import compiled, kernel
+from sgfscan.kernels.compiler import compiled_or_plain, kernel
 from sgfscan.kernels.structs import Flag, Int8, Int32, Struct
 
 KINDS = ("setup", "move", "pass")
@@ -176,7 +176,7 @@ def _selected(nodes: Array, at: Selection) -> Array:
     return np.asarray(wanted & nodes["ends_move_number"])
 
 
-@compiled
+@compiled_or_plain
 def unpack_step(step: int) -> tuple[int, int, int]:
     """Colour, row and column; the last two are -1 for a step that names no point."""
     color = step >> COLOR_SHIFT & 3

@@ -26,8 +26,8 @@ from sgfscan.games.text import announce_compiling
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# For the arguments of a function that calls itself. Numba compiles a function anew for each
-# constant and each width of integer, and one such copy cannot call another once it is cached.
+# For arguments. Numba compiles a function anew for each constant and each width of integer. That
+# is slow, and once it is cached, one copy of a recursive function cannot call another.
 wide = cast(Callable[[int], int], np.int64)
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -70,16 +70,20 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function that compiled functions call. Python runs it as it is written.
+    """Compile a function that only other compiled functions call."""
+    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
-    `njit` would compile a copy of it for each constant that it is called with.
-    """
+
+def compiled_or_plain(function: Callable[P, R]) -> Callable[P, R]:
+    """As `compiled`, but Python may call it too, and then runs it as it is written."""
     return cast(Callable[P, R], register_jitable(**_OPTIONS)(function))
 
 
-def recursive(function: Callable[P, R]) -> Callable[P, R]:
-    """As `compiled`, for a function that calls itself."""
-    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+def part_of_caller(function: Callable[P, R]) -> Callable[P, R]:
+    """As `compiled`, for a function that a kernel calls from one place. It is compiled only as
+    part of its caller, which spares LLVM optimising it, and all that it calls, a second time.
+    """
+    return cast(Callable[P, R], numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
