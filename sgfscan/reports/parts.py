@@ -22,7 +22,7 @@ from sgfscan.reports.store import Store, staging_name
 from sgfscan.tables.catalog import SCHEMAS
 from sgfscan.tables.columns import TEXT
 
-_ROW_GROUP_ROWS = 50_000
+_ROW_GROUP_ROWS = 100_000
 _READ_ROWS = 1 << 16
 _ROW_GROUP_BYTES = 16 * MIB
 # A Parquet part is gathered whole for pandas, unless it outgrows this.

@@ -23,8 +23,8 @@ from sgfscan.tables.blocks import keep_block
 
 T = TypeVar("T")
 
-# Few enough for a batch's arrays to stay in the processor's cache.
-BATCH_STEPS = 52_000
+# Half a shard. Larger batches are hardly quicker, and take more memory.
+BATCH_STEPS = 110_000
 _BATCH_ENTRIES = 5_000
 # Fewer where a caller waits for the first positions, and may get a board for every step.
 _READ_AHEAD_STEPS = 4_000
