@@ -1,5 +1,6 @@
 import compileall
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
+    # A shell's background job ignores SIGINT, and the tests of Ctrl-C would then never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Many tests start processes, which would each compile the source if Python writes no bytecode.
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(Path(jobs.__file__).parents[1], quiet=2)

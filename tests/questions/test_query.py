@@ -17,7 +17,7 @@ import pytest
 import sgfscan
 from sgfscan.questions.corpus import Corpus, open_reports
 from sgfscan.questions.filters import Filters, nearest_names
-from sgfscan.tables.catalog import SCHEMAS
+from sgfscan.tables.catalog import VIEWS
 from tests.sources.test_urls import s3  # noqa: F401
 from tests.support.scans import manifest, rows, run, scan, scan_text, write
 from tests.support.shared import ROOT
@@ -189,7 +189,7 @@ def test_formats_and_files():
 
 def test_help_lists_the_tables():
     listed = run("query", "--help").stdout.split("Tables:\n")[1].split("\n\n")[0]
-    assert {line.split()[0] for line in listed.splitlines()} == set(SCHEMAS)
+    assert {line.split()[0] for line in listed.splitlines()} == set(VIEWS)
 
 
 def test_what_outgrows_the_memory_cap_spills_and_leaves_nothing(monkeypatch):
