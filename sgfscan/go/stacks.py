@@ -45,10 +45,10 @@ def liberty_counts(
         """Returns where its first block with a bad cell starts."""
         rows = np.zeros((4, MAX_BOARD_SIDE + 3), np.int64)
         for start in starts[share * len(starts) // jobs : (share + 1) * len(starts) // jobs]:
-            matrices = dialect.as_matrices(stack[start : start + length])
-            if matrices.max() == BAD_CELL:
+            empty, black, white = (stack[start : start + length] == v for v in dialect.cells)
+            if not (empty | black | white).all():
                 return start
-            _count_liberties(_as_bits(matrices), counts[start : start + length], rows)
+            _count_liberties(_as_bits(black, white), counts[start : start + length], rows)
         return None
 
     with ThreadPoolExecutor(jobs) as threads:
@@ -85,12 +85,12 @@ def _refuse(given: Array, dialect: Dialect, block: Array, start: int) -> None:
     raise InputError(f"{name}: {block[board, row, column]} is none of {dialect.cells}")
 
 
-def _as_bits(matrices: Array) -> Array:
+def _as_bits(is_black: Array, is_white: Array) -> Array:
     """For Black and White: one bit for each cell of all the boards, in a row, with room after."""
-    bits = np.zeros((2, matrices.size // 64 + 3), "<i8")
-    for color in (BLACK, WHITE):
-        packed = np.packbits(matrices.reshape(-1) == color, bitorder="little")
-        bits[color - 1].view(np.uint8)[: len(packed)] = packed
+    bits = np.zeros((2, is_black.size // 64 + 3), "<i8")
+    for words, flags in zip(bits, (is_black, is_white), strict=True):
+        packed = np.packbits(flags.reshape(-1), bitorder="little")
+        words.view(np.uint8)[: len(packed)] = packed
     return bits
 
 
