@@ -3,6 +3,7 @@
 import random
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -86,23 +87,21 @@ class PuzzleSearch(Search):
                 self.games_searched += game_count
                 yield rows
 
-    @property
-    def _is_confirmed(self) -> bool:
-        """Whether KataGo must agree that a chance was missed."""
-        return self.choice.missed and self.corpus.has_evaluations
+    @cached_property
+    def _evaluated_reports(self) -> list[str]:
+        """The names of those in which KataGo must agree that a chance was missed."""
+        reports = self.corpus.reports if self.choice.missed else []
+        return [storable(report.name) for report in reports if report.has_evaluations]
 
     def _better_moves(self, games: pa.Table) -> list[BetterMoves | None]:
         """For each game; None where there are no evaluations to ask."""
-        if not self._is_confirmed:
+        if not self._evaluated_reports:
             return [None] * len(games)
         database = self.corpus.database
         database.execute(_MISTAKES)
-        evaluated = [
-            storable(report.name) for report in self.corpus.reports if report.has_evaluations
-        ]
         keys = [tuple(row.values()) for row in games.select(GAME.split(", ")).to_pylist()]
         moves: dict[tuple[object, ...], dict[int, Cell]] = {
-            k: {} for k in keys if k[0] in evaluated
+            k: {} for k in keys if k[0] in self._evaluated_reports
         }
         database.connection.register("some_games", games)
         sql = f"FROM sgfscan.mistakes SEMI JOIN some_games USING ({GAME})"
@@ -121,7 +120,7 @@ class PuzzleSearch(Search):
 
     def notes(self) -> list[str]:
         notes = super().notes()
-        if self._is_confirmed:
+        if self._evaluated_reports:
             notes.append(
                 f"Only evaluated moves count that lost {MISTAKE_POINTS} points or more, where "
                 "KataGo's own move is a solution. sgfscan evaluate --at all covers every move."
